@@ -1,0 +1,116 @@
+//! The calls that the workloads need, and each engine's best way to make them.
+
+/// Declares a module `sys` with the bindings that `build.rs` made for a C library.
+macro_rules! bindings {
+    ($file:literal) => {
+        #[allow(dead_code, nonstandard_style, clippy::all)]
+        mod sys {
+            include!(concat!(env!("OUT_DIR"), "/", $file));
+        }
+    };
+}
+
+mod fjall;
+mod lmdb;
+mod neap;
+mod rocksdb;
+
+use std::ffi::CString;
+use std::fmt::{self, Display};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub use self::fjall::Fjall;
+pub use self::lmdb::Lmdb;
+pub use self::neap::Neap;
+pub use self::rocksdb::{MIN_BLOB_BYTES, Rocksdb};
+use crate::dataset::Key;
+
+pub const MULTI_GET_KEYS: usize = 64;
+/// For the peers that have a block cache and memtables.
+const CACHE_BYTES: usize = 256 << 20;
+const MEMTABLE_BYTES: usize = 128 << 20;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum EngineName {
+    Neap,
+    Rocksdb,
+    Blobdb,
+    Lmdb,
+    Fjall,
+}
+
+impl Display for EngineName {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(match self {
+            Self::Neap => "Neap",
+            Self::Rocksdb => "RocksDB",
+            Self::Blobdb => "BlobDB",
+            Self::Lmdb => "LMDB",
+            Self::Fjall => "fjall",
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Durability {
+    /// A write that has returned survives `kill -9`.
+    Buffered,
+    /// A write that has returned is on the disk.
+    Synced,
+}
+
+pub trait Engine: Sized + Sync {
+    type Client<'db>: Client
+    where
+        Self: 'db;
+
+    /// Creates a database if the folder is empty.
+    fn open(dir: &Path, durability: Durability) -> Result<Self>;
+    fn client(&self) -> Result<Self::Client<'_>>;
+    fn sync(&self) -> Result<()>;
+    /// Writes out what is held in memory, and waits for background work to end.
+    fn settle(&self) -> Result<()>;
+
+    fn close(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// One thread's way into a database. Every read sees the latest writes.
+pub trait Client {
+    fn put(&mut self, key: &[u8], value: &[u8]) -> Result<()>;
+    /// Writes all of the entries atomically.
+    fn put_batch<'v>(&mut self, entries: impl Iterator<Item = (Key, &'v [u8])>) -> Result<()>;
+    /// Copies the value into `buffer`, and returns its length.
+    fn get(&mut self, key: &[u8], buffer: &mut [u8]) -> Result<Option<usize>>;
+    fn exists(&mut self, key: &[u8]) -> Result<bool>;
+    /// Visits up to `count` entries in order, from `start` on.
+    fn scan(
+        &mut self,
+        start: &[u8],
+        count: usize,
+        visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
+    ) -> Result<()>;
+
+    /// Packs the values that are found into `buffer`, and returns their total length.
+    fn get_many(&mut self, keys: &[Key; MULTI_GET_KEYS], buffer: &mut [u8]) -> Result<usize> {
+        keys.iter().try_fold(0, |filled, key| {
+            Ok(filled + self.get(key, &mut buffer[filled..])?.unwrap_or(0))
+        })
+    }
+}
+
+/// Copies a value to the start of a buffer, and returns its length.
+#[inline]
+pub fn copy_out(value: &[u8], buffer: &mut [u8]) -> Result<usize> {
+    let copy = buffer.get_mut(..value.len()).context("a value is too long")?;
+    copy.copy_from_slice(value);
+    Ok(value.len())
+}
+
+fn c_path(path: &Path) -> Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
+}

@@ -1,0 +1,126 @@
+//! Measures Neap beside its peers, and holds the figures against Neap's targets.
+
+mod child;
+mod crew;
+mod dataset;
+mod engines;
+mod figures;
+mod files;
+mod process;
+mod report;
+mod rows;
+mod target;
+mod trial;
+mod workloads;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand, ValueEnum};
+
+use engines::EngineName;
+use figures::{Figures, Unit};
+use rows::Row;
+
+/// Measures Neap beside its peers, and holds the figures against Neap's targets.
+#[derive(Parser)]
+#[command(args_override_self = true, disable_help_subcommand = true)]
+struct Options {
+    /// Run the rows whose names contain any of these; `growth` and `50m` rows run only if named
+    #[arg(default_value = "", hide_default_value = true)]
+    filters: Vec<String>,
+    /// The engines to run, separated by commas [default: all]
+    #[arg(short, long, value_delimiter = ',')]
+    engines: Vec<EngineName>,
+    /// How many alternating runs to take the median of
+    #[arg(short, long, default_value = "3")]
+    runs: NonZeroUsize,
+    /// Shrink key counts and timed phases by this factor, such as 0.01 for a smoke test
+    #[arg(short, long, default_value_t = 1.0)]
+    scale: f64,
+    /// An existing folder to make the scratch databases in
+    #[arg(short, long, default_value = ".", hide_default_value = true)]
+    dir: PathBuf,
+    /// List every row and its target
+    #[arg(short, long)]
+    list: bool,
+    #[command(subcommand)]
+    internal: Option<Internal>,
+}
+
+#[derive(Subcommand)]
+enum Internal {
+    #[command(hide = true)]
+    Job(child::Job),
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    if let Some(Internal::Job(job)) = &options.internal {
+        return job.run();
+    }
+    if options.list {
+        for row in rows::all() {
+            println!("{:20}{}", row.name, row.target.describe(row.measure.unit()));
+        }
+        return Ok(());
+    }
+    ensure!(options.scale > 0.0 && options.scale <= 1.0, "--scale must be above 0 and at most 1");
+    ensure!(options.dir.is_dir(), "{} is not a folder", options.dir.display());
+
+    let rows = rows::select(&options.filters)?;
+    let mut engines = EngineName::value_variants().to_vec();
+    engines.retain(|engine| options.engines.is_empty() || options.engines.contains(engine));
+    let (figures, failures) = measure(&rows, &engines, &options);
+
+    println!("Median of {} at scale {}\n", options.runs, options.scale);
+    report::print(&rows, &engines, &figures);
+    ensure!(!child::interrupted(), "interrupted");
+    ensure!(failures == 0, "{failures} trials failed");
+    Ok(())
+}
+
+/// Engines take turns on each load, so that drift in the machine's speed affects them alike.
+/// Also returns how many trials failed.
+fn measure(rows: &[Row], engines: &[EngineName], options: &Options) -> (Figures, usize) {
+    child::outlive_interrupts();
+    let (mut figures, mut failures) = (Figures::default(), 0);
+    for group in group_by_load(rows) {
+        for &engine in engines.iter().cycle().take(engines.len() * options.runs.get()) {
+            let rows: Vec<_> = group.iter().copied().filter(|row| row.runs_on(engine)).collect();
+            if rows.is_empty() {
+                continue;
+            }
+            match child::measure(engine, &rows, &options.dir, options.scale) {
+                _ if child::interrupted() => return (figures, failures),
+                Ok(measured) => {
+                    for (row, figure) in rows.iter().zip(measured) {
+                        let value = row.measure.unit().show(figure.value);
+                        let read = Unit::Bytes.show(figure.read_bytes as f64);
+                        eprintln!("{:20}{engine:8}{value:>10}   read {read}", row.name);
+                        figures.add(row.name, engine, Some(figure));
+                    }
+                }
+                Err(error) => {
+                    eprintln!("{:20}{engine:8}failed: {error:#}", rows[0].name);
+                    rows.iter().for_each(|row| figures.add(row.name, engine, None));
+                    failures += 1;
+                }
+            }
+        }
+    }
+    (figures, failures)
+}
+
+/// Each group is sorted by measure.
+fn group_by_load(rows: &[Row]) -> Vec<Vec<Row>> {
+    let mut rows = rows.to_vec();
+    let mut groups = Vec::new();
+    while let Some(&Row { load, .. }) = rows.first() {
+        let mut group: Vec<_> = rows.extract_if(.., |row| row.load == load).collect();
+        group.sort_by_key(|row| row.measure);
+        groups.push(group);
+    }
+    groups
+}

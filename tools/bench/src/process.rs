@@ -1,0 +1,55 @@
+//! What the kernel counts about this process.
+
+use std::fs;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+const HEAP_SAMPLE_INTERVAL: Duration = Duration::from_millis(10);
+
+/// Bytes fetched from the disk.
+pub fn read_bytes() -> Result<u64> {
+    counter("/proc/self/io", "read_bytes:")
+}
+
+/// Bytes sent to the disk, or dirtied in the page cache on their way there.
+pub fn write_bytes() -> Result<u64> {
+    counter("/proc/self/io", "write_bytes:")
+}
+
+/// Samples `RssAnon` until dropped, because the kernel keeps no peak of it.
+pub struct HeapWatch {
+    peak_kib: Arc<AtomicU64>,
+    sampler: JoinHandle<Result<()>>,
+}
+
+impl HeapWatch {
+    pub fn start() -> Self {
+        let peak_kib = Arc::new(AtomicU64::new(0));
+        let watched = Arc::downgrade(&peak_kib);
+        let sampler = thread::spawn(move || {
+            while let Some(peak_kib) = watched.upgrade() {
+                peak_kib.fetch_max(counter("/proc/self/status", "RssAnon:")?, Relaxed);
+                thread::sleep(HEAP_SAMPLE_INTERVAL);
+            }
+            Ok(())
+        });
+        Self { peak_kib, sampler }
+    }
+
+    pub fn peak_bytes(&self) -> Result<u64> {
+        ensure!(!self.sampler.is_finished(), "cannot sample RssAnon");
+        Ok(self.peak_kib.load(Relaxed) << 10)
+    }
+}
+
+fn counter(file: &str, label: &str) -> Result<u64> {
+    let text = fs::read_to_string(file).with_context(|| format!("reading {file}"))?;
+    let mut words = text.split_whitespace().skip_while(|word| *word != label);
+    let number = words.nth(1).with_context(|| format!("no {label} in {file}"))?;
+    Ok(number.parse()?)
+}

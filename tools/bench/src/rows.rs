@@ -1,0 +1,146 @@
+//! The table of what is measured, and the target for each row.
+
+use anyhow::{Result, ensure};
+
+use crate::dataset::{Dataset, KeyShape};
+use crate::engines::{Durability, EngineName, MIN_BLOB_BYTES};
+use crate::target::Target;
+use crate::trial::{Load, Measure};
+
+/// Neap's default `memory_budget`.
+const BUDGET_BYTES: f64 = (256 << 20) as f64;
+/// Groups that take so long that they run only when a filter starts with their name.
+const BY_NAME_ONLY: [&str; 2] = ["growth", "50m"];
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub name: &'static str,
+    /// Rows with the same load are measured on one database.
+    pub load: Load,
+    pub measure: Measure,
+    pub target: Target,
+}
+
+impl Row {
+    pub fn runs_on(&self, engine: EngineName) -> bool {
+        match engine {
+            EngineName::Neap => true,
+            // The largest loads are spared the peers that no target needs.
+            _ if self.by_name_only().is_some() => self.target.peer() == Some(engine),
+            // Below this size BlobDB is plain RocksDB.
+            EngineName::Blobdb => self.load.dataset.value_bytes >= MIN_BLOB_BYTES,
+            _ => true,
+        }
+    }
+
+    fn by_name_only(&self) -> Option<&'static str> {
+        let mut groups = BY_NAME_ONLY.into_iter();
+        groups.find(|group| self.name.starts_with(group))
+    }
+
+    fn matches(&self, filter: &str) -> bool {
+        let allowed = self.by_name_only().is_none_or(|it| filter.starts_with(it));
+        allowed && self.name.contains(filter)
+    }
+}
+
+/// The rows that any filter matches, and those that their targets refer to.
+pub fn select(filters: &[String]) -> Result<Vec<Row>> {
+    let mut rows = all();
+    let mut names = Vec::new();
+    for filter in filters {
+        let matching: Vec<_> = rows.iter().filter(|row| row.matches(filter)).collect();
+        ensure!(!matching.is_empty(), "no row matches `{filter}`; see --list");
+        for row in matching {
+            names.push(row.name);
+            names.extend(row.target.other_row());
+        }
+    }
+    rows.retain(|row| names.contains(&row.name));
+    Ok(rows)
+}
+
+#[rustfmt::skip]
+pub fn all() -> Vec<Row> {
+    use Durability::Synced;
+    use EngineName::{Blobdb, Lmdb, Rocksdb};
+    use KeyShape::{Hash, Seq, Text};
+    use Measure::*;
+    use Target::{AtMost, KeepsLead, Times, TimesRow};
+
+    let load = |keys, value_bytes, shape| Load::of(Dataset { keys, value_bytes, shape });
+    let kib = |shape| load(1_000_000, 1024, shape);
+    let small = |shape| load(5_000_000, 64, shape);
+    let threads = |threads, load| Load { threads, ..load };
+    let batched = |load| Load { batched: true, ..load };
+    let killed = |load| Load { killed: true, ..load };
+    let synced = |threads, keys| Load { threads, durability: Synced, ..load(keys, 1024, Hash) };
+    let text = load(2_000_000, 256, Text);
+    let large = load(100_000, 16 << 10, Hash);
+    let two_gb = load(2_000_000, 1024, Hash);
+    let churn = Load { overwrites_per_key: 3, ..load(500_000, 1024, Hash) };
+    let many_kib = load(20_000_000, 1024, Hash);
+    let many_small = load(50_000_000, 64, Hash);
+
+    [
+        ("1k-hash/fill",       kib(Hash),                Fill,         Times(4.0, Rocksdb)),
+        ("1k-hash/batch",      batched(kib(Hash)),       Fill,         Times(3.0, Rocksdb)),
+        ("1k-hash/get",        kib(Hash),                Get,          Times(2.0, Lmdb)),
+        ("1k-hash/absent",     kib(Hash),                GetAbsent,    Times(8.0, Lmdb)),
+        ("1k-hash/exists",     kib(Hash),                Exists,       Times(3.0, Lmdb)),
+        ("1k-hash/scan",       kib(Hash),                Scan,         Times(2.0, Lmdb)),
+        ("1k-hash/mixed",      kib(Hash),                Mixed,        Times(6.0, Rocksdb)),
+        ("1k-hash/written",    kib(Hash),                Written,      AtMost(1.15)),
+        ("1k-seq/fill",        kib(Seq),                 Fill,         Times(1.5, Rocksdb)),
+        ("1k-seq/get",         kib(Seq),                 Get,          Times(0.6, Lmdb)),
+        ("1k-text/fill",       kib(Text),                Fill,         Times(1.5, Rocksdb)),
+        ("1k-text/get",        kib(Text),                Get,          Times(0.6, Lmdb)),
+        ("1k-16threads/fill",  threads(16, kib(Hash)),   Fill,         Times(6.0, Rocksdb)),
+        ("1k-16threads/get",   threads(16, kib(Hash)),   Get,          Times(0.6, Lmdb)),
+        ("1k-64threads/fill",  threads(64, kib(Hash)),   Fill,         Times(1.5, Rocksdb)),
+        ("1k-64threads/get",   threads(64, kib(Hash)),   Get,          Times(0.6, Lmdb)),
+
+        ("64b-hash/fill",      small(Hash),              Fill,         Times(10.0, Rocksdb)),
+        ("64b-hash/batch",     batched(small(Hash)),     Fill,         Times(6.0, Rocksdb)),
+        ("64b-hash/get",       small(Hash),              Get,          Times(2.0, Lmdb)),
+        ("64b-hash/scan",      small(Hash),              Scan,         Times(1.5, Lmdb)),
+        ("64b-hash/mixed",     small(Hash),              Mixed,        Times(8.0, Rocksdb)),
+        ("64b-hash/written",   small(Hash),              Written,      AtMost(2.8)),
+        ("64b-hash/disk",      small(Hash),              Disk,         AtMost(1.25)),
+        ("64b-hash/heap",      small(Hash),              Heap,         AtMost(1.25 * BUDGET_BYTES)),
+        ("64b-seq/fill",       small(Seq),               Fill,         Times(10.0, Rocksdb)),
+        ("64b-seq/get",        small(Seq),               Get,          Times(2.0, Lmdb)),
+        ("64b-text/fill",      small(Text),              Fill,         Times(2.5, Rocksdb)),
+        ("64b-text/get",       small(Text),              Get,          Times(0.6, Lmdb)),
+        ("64b-16threads/fill", threads(16, small(Hash)), Fill,         Times(2.5, Rocksdb)),
+        ("64b-16threads/get",  threads(16, small(Hash)), Get,          Times(0.6, Lmdb)),
+        ("64b-64threads/fill", threads(64, small(Hash)), Fill,         Times(2.5, Rocksdb)),
+        ("64b-64threads/get",  threads(64, small(Hash)), Get,          Times(0.6, Lmdb)),
+
+        ("256b-text/fill",     text,                     Fill,         Times(6.0, Rocksdb)),
+        ("256b-text/get",      text,                     Get,          Times(1.7, Lmdb)),
+        ("256b-text/scan",     text,                     Scan,         Times(1.2, Lmdb)),
+        ("16k-hash/fill",      large,                    Fill,         Times(1.8, Rocksdb)),
+        ("16k-hash/get",       large,                    Get,          Times(0.8, Lmdb)),
+        ("synced/1thread",     synced(1, 20_000),        Fill,         Times(1.1, Rocksdb)),
+        ("synced/16threads",   synced(16, 50_000),       Fill,         Times(2.0, Rocksdb)),
+
+        ("cold/get",           two_gb,                   ColdGet,      Times(1.8, Rocksdb)),
+        ("cold/multi-get",     two_gb,                   ColdMultiGet, TimesRow(3.5, Rocksdb, "cold/get")),
+        ("cold/scan",          two_gb,                   ColdScan,     Times(1.5, Blobdb)),
+        ("open/clean",         two_gb,                   Open,         Times(1.0, Rocksdb)),
+        ("open/killed",        killed(two_gb),           Open,         Times(3.0, Rocksdb)),
+        ("overwrite/written",  churn,                    Written,      AtMost(2.0)),
+        ("overwrite/disk",     churn,                    Disk,         AtMost(1.5)),
+        ("overwrite/p99.9",    churn,                    PutTail,      Times(1.0, Rocksdb)),
+
+        ("growth/1k-fill",     many_kib,                 Fill,         KeepsLead("1k-hash/fill")),
+        ("growth/1k-get",      many_kib,                 Get,          KeepsLead("1k-hash/get")),
+        ("growth/1k-killed",   killed(many_kib),         Open,         Times(3.0, Rocksdb)),
+        ("growth/64b-fill",    many_small,               Fill,         KeepsLead("64b-hash/fill")),
+        ("growth/64b-get",     many_small,               Get,          KeepsLead("64b-hash/get")),
+        ("50m/read-back",      many_small,               ReadBackHeap, AtMost(BUDGET_BYTES)),
+    ]
+    .map(|(name, load, measure, target)| Row { name, load, measure, target })
+    .into()
+}
