@@ -1,0 +1,145 @@
+//! The database.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Batch, Snapshot, Space};
+use crate::engine::Engine;
+use crate::metrics::Call;
+use crate::{Collector, Durability, Error, Options, Result, SpaceOptions, event};
+
+/// An open database. Clones are handles on the same one, and any thread may use them.
+///
+/// It closes at [`close`](Self::close), or when the last handle on it or on any of its spaces,
+/// snapshots, iterators and batches is dropped.
+#[derive(Clone)]
+pub struct Db(Arc<Owner>);
+
+/// Background threads hold the engine too, so this is what knows when the users have gone.
+struct Owner(Arc<Engine>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        let engine = self.0.clone();
+        if engine.is_forked() {
+            // The parent's threads may have held any lock at the fork.
+            std::mem::forget(engine);
+        } else if event::in_callback() {
+            // Closing waits for the thread that runs the callback.
+            let _ = std::thread::Builder::new().spawn(move || engine.close());
+        } else {
+            let _ = engine.close();
+        }
+    }
+}
+
+impl Db {
+    /// Opens the database in the directory `path`, and recovers it if it was not closed.
+    ///
+    /// Only one opener at a time may write. Any number may share it read-only while none does.
+    pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
+        Ok(Self(Arc::new(Owner(Engine::open(path.as_ref(), options)?))))
+    }
+
+    #[inline]
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.0.0
+    }
+
+    #[inline]
+    pub(super) fn check_owns(&self, other: &Db, what: &str) -> Result<()> {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("{what} belongs to another database")))
+    }
+
+    /// The space called `name`, which is created if it is missing.
+    pub fn space(&self, name: &str) -> Result<Space> {
+        self.space_with(name, SpaceOptions::new())
+    }
+
+    /// The space called `name`. Creating one is a synced commit, whatever the durability.
+    pub fn space_with(&self, name: &str, options: SpaceOptions) -> Result<Space> {
+        let id = self.engine().open_space(name, options.create)?;
+        Ok(Space::new(self.clone(), id, name))
+    }
+
+    /// The names of all spaces, in order.
+    pub fn space_names(&self) -> Result<Vec<String>> {
+        self.engine().space_names()
+    }
+
+    /// Removes a space and its data, in a synced commit. Its handles then give
+    /// [`SpaceDropped`](crate::ErrorKind::SpaceDropped), even if the name is used again.
+    /// Snapshots and iterators from before go on reading it.
+    pub fn drop_space(&self, name: &str) -> Result<()> {
+        self.engine().drop_space(name)
+    }
+
+    /// Applies all of `batch` or none of it, and returns the commit's sequence number.
+    /// An empty batch commits nothing, and returns the number of the last commit.
+    pub fn commit(&self, batch: &Batch) -> Result<u64> {
+        self.commit_with(batch, self.engine().durability)
+    }
+
+    /// As [`commit`](Self::commit), with a durability of its own. A synced commit also makes all
+    /// earlier ones durable.
+    pub fn commit_with(&self, batch: &Batch, durability: Durability) -> Result<u64> {
+        let engine = self.engine();
+        let Some(owner) = batch.db() else {
+            let last = engine.last_visible()?;
+            return if durability == Durability::Synced {
+                engine.sync().map(|()| last)
+            } else {
+                Ok(last)
+            };
+        };
+        engine.check_open()?;
+        self.check_owns(owner, "the batch")?;
+        engine.metrics.call(Call::Commit, |tally| {
+            engine.commit(&batch.to_commit(), batch.targets(), durability, tally)
+        })
+    }
+
+    /// The database as it is now, for any number of reads across its spaces.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        Snapshot::new(self)
+    }
+
+    /// Makes every write that has returned durable.
+    pub fn sync(&self) -> Result<()> {
+        self.engine().sync()
+    }
+
+    /// Syncs, and adds every write so far to the index on disk, so that the next open need not
+    /// replay it. This also happens by itself.
+    pub fn checkpoint(&self) -> Result<()> {
+        self.engine().checkpoint()
+    }
+
+    /// Does now, and waits for, the background work that an idle database would do: after a bulk
+    /// load, this gives the fastest reads at once. Writers may have to wait for it.
+    pub fn settle(&self) -> Result<()> {
+        self.engine().settle()
+    }
+
+    /// The database's metrics, to register with Prometheus or to print.
+    pub fn metrics(&self) -> Result<Collector> {
+        Collector::new(&self.0.0)
+    }
+
+    /// Syncs, checkpoints and releases the directory. From then on every handle gives
+    /// [`Closed`](crate::ErrorKind::Closed), and [pinned](crate::Pinned) values stay valid.
+    /// Closing again does nothing.
+    pub fn close(&self) -> Result<()> {
+        self.engine().close()
+    }
+}
+
+impl fmt::Debug for Db {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Db").field(&self.engine().folder.path()).finish()
+    }
+}

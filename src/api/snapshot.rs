@@ -1,0 +1,57 @@
+//! One moment of a database, held for reading.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Db, Space, View};
+use crate::id::Sequence;
+use crate::version::Version;
+use crate::{Error, ErrorKind, Result};
+
+/// The database as it was at one moment, across all its spaces.
+///
+/// It is cheap to take. While it or one of its views lives, the memory and files of that moment
+/// are not given back.
+#[derive(Clone)]
+pub struct Snapshot {
+    db: Db,
+    moment: Arc<Moment>,
+}
+
+pub(super) struct Moment {
+    pub version: Arc<Version>,
+    pub horizon: Sequence,
+}
+
+impl Snapshot {
+    pub(super) fn new(db: &Db) -> Result<Self> {
+        let version = db.engine().with_version(|version| Ok(version.clone()))?;
+        let moment = Arc::new(Moment { horizon: version.horizon(), version });
+        Ok(Self { db: db.clone(), moment })
+    }
+
+    /// The sequence number of the last commit that it sees.
+    pub fn sequence(&self) -> u64 {
+        self.moment.horizon
+    }
+
+    /// `space` as it was at that moment, or [`NotFound`](ErrorKind::NotFound) if it did not exist.
+    pub fn view(&self, space: &Space) -> Result<View> {
+        self.db.engine().check_open()?;
+        self.db.check_owns(&space.db, "the space")?;
+        if !self.moment.version.spaces.contains_key(&space.id) {
+            let message = format!("the snapshot has no space called {:?}", space.name);
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
+        Ok(View { moment: Some(self.moment.clone()), ..View::clone(space) })
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("db", &self.db)
+            .field("sequence", &self.sequence())
+            .finish()
+    }
+}

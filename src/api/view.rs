@@ -1,0 +1,242 @@
+//! Reads, written once for spaces and snapshots alike.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use super::snapshot::Moment;
+use super::{Db, Iter, Pinned};
+use crate::engine::Target;
+use crate::id::{Sequence, SpaceId};
+use crate::log;
+use crate::metrics::{Answer, Call, Tally};
+use crate::read::{Found, Layer, Reader};
+use crate::value::{ReadValue, Value};
+use crate::version::Version;
+use crate::{Estimate, KeyRange, Result, limits};
+
+/// Read access to one space: as it is now, through a [`Space`](crate::Space), or as it was, through
+/// a [`Snapshot`](crate::Snapshot).
+///
+/// Every value is verified before it is returned.
+#[derive(Clone)]
+pub struct View {
+    pub(super) db: Db,
+    pub(super) id: SpaceId,
+    pub(super) name: Arc<str>,
+    pub(super) moment: Option<Arc<Moment>>,
+}
+
+impl View {
+    /// The space's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The database that it belongs to.
+    pub fn db(&self) -> &Db {
+        &self.db
+    }
+
+    /// A copy of the value of `key`.
+    pub fn get(&self, key: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
+        self.load(key.as_ref(), |bytes| bytes.into_owned())
+    }
+
+    /// Lends the value of `key` to `read`, without copying it.
+    pub fn get_with<T>(
+        &self,
+        key: impl AsRef<[u8]>,
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<Option<T>> {
+        self.load(key.as_ref(), |bytes| read(&bytes))
+    }
+
+    /// Copies the value of `key` to the start of `buffer`, and returns its length. If that is
+    /// greater than the buffer's, the value is not read.
+    #[inline]
+    pub fn get_into(&self, key: impl AsRef<[u8]>, buffer: &mut [u8]) -> Result<Option<usize>> {
+        self.find(Call::Get, key.as_ref(), |reader, value| {
+            let len = value.len();
+            if let Some(buffer) = len.and_then(|len| buffer.get_mut(..len)) {
+                reader.prefetch(&value);
+                buffer.copy_from_slice(&reader.load(value)?.unwrap_or_default());
+            }
+            Ok(len)
+        })
+    }
+
+    /// The value of `key` where it lies, without a copy unless it is small.
+    pub fn get_pinned(&self, key: impl AsRef<[u8]>) -> Result<Option<Pinned>> {
+        self.find(Call::Get, key.as_ref(), |reader, value| {
+            reader.prefetch(&value);
+            let place = if let Value::Logged(place) = value { Some(place) } else { None };
+            Ok(match (reader.load(value)?, place) {
+                (Some(Cow::Borrowed(_)), Some(place)) => {
+                    Some(Pinned::in_log(reader.segment(place)?, place))
+                }
+                (bytes, _) => bytes.map(|bytes| Pinned::copied(bytes.into_owned())),
+            })
+        })
+    }
+
+    /// Copies the value of `key` from `offset` on into `buffer`, as far as both reach, and returns
+    /// the number of bytes copied. Only the 64 KiB chunks that they lie in are read.
+    pub fn get_part(
+        &self,
+        key: impl AsRef<[u8]>,
+        offset: usize,
+        buffer: &mut [u8],
+    ) -> Result<Option<usize>> {
+        self.find(Call::Get, key.as_ref(), |reader, value| {
+            let Some(len) = value.len() else { return Ok(None) };
+            let part = offset.min(len)..offset.saturating_add(buffer.len()).min(len);
+            let buffer = &mut buffer[..part.len()];
+            match value {
+                Value::Logged(place) if !part.is_empty() => {
+                    buffer.copy_from_slice(&log::value::fetch_part(
+                        reader.segment(place)?,
+                        place,
+                        part,
+                    )?);
+                }
+                Value::Inline(bytes) => buffer.copy_from_slice(&bytes[part]),
+                _ => {}
+            }
+            Ok(Some(buffer.len()))
+        })
+    }
+
+    /// The length of the value of `key`, without reading it.
+    #[inline]
+    pub fn value_len(&self, key: impl AsRef<[u8]>) -> Result<Option<usize>> {
+        self.find(Call::Exists, key.as_ref(), |_, value| Ok(value.len()))
+    }
+
+    /// Whether `key` is there, without reading its value.
+    #[inline]
+    pub fn contains(&self, key: impl AsRef<[u8]>) -> Result<bool> {
+        Ok(self.value_len(key)?.is_some())
+    }
+
+    /// The values of `keys`, all at one moment. This is faster than one call for each, above all
+    /// when they must come from the disk.
+    pub fn get_many(&self, keys: &[impl AsRef<[u8]>]) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut values = Vec::with_capacity(keys.len());
+        self.get_many_while(keys, |value| {
+            values.push(value.map(<[u8]>::to_vec));
+            true
+        })?;
+        Ok(values)
+    }
+
+    /// As [`get_many`](Self::get_many), but lends each value in turn to `visit` until it returns
+    /// false.
+    pub fn get_many_while(
+        &self,
+        keys: &[impl AsRef<[u8]>],
+        mut visit: impl FnMut(Option<&[u8]>) -> bool,
+    ) -> Result<()> {
+        let keys = keys.iter().map(AsRef::as_ref);
+        keys.clone().try_for_each(limits::check_key)?;
+        self.db.engine().metrics.call(Call::GetMany, |tally| {
+            self.read(|reader| {
+                reader.fixed().find_many(keys, |found| {
+                    Ok(visit(reader.load(count(tally, found))?.as_deref()))
+                })
+            })
+        })
+    }
+
+    /// An iterator over `range`, which sees this moment for as long as it lives.
+    pub fn iter(&self, range: impl Into<KeyRange>) -> Result<Iter> {
+        self.db.engine().metrics.call(Call::Iter, |_| {
+            self.with_version(|version, horizon| {
+                Iter::new(self, version.clone(), horizon, range.into())
+            })
+        })
+    }
+
+    /// Roughly how many keys and bytes `range` holds, in a time that hardly depends on its size.
+    /// It is exact for a range of up to a few hundred writes.
+    pub fn estimate(&self, range: impl Into<KeyRange>) -> Result<Estimate> {
+        let range = range.into();
+        self.read(|reader| reader.estimate(range.span()))
+    }
+
+    #[inline]
+    pub(super) fn target(&self) -> Target<'_> {
+        Target { id: self.id, name: &self.name }
+    }
+
+    #[inline]
+    fn with_version<T>(
+        &self,
+        read: impl FnOnce(&Arc<Version>, Option<Sequence>) -> Result<T>,
+    ) -> Result<T> {
+        self.db.engine().with_version(|latest| {
+            let moment = self.moment.as_deref();
+            read(
+                moment.map_or(latest, |moment| &moment.version),
+                moment.map(|moment| moment.horizon),
+            )
+        })
+    }
+
+    #[inline]
+    pub(super) fn reader<'a>(
+        &self,
+        version: &'a Version,
+        horizon: Option<Sequence>,
+    ) -> Result<Reader<'a>> {
+        Reader::new(version, self.id, horizon).ok_or_else(|| self.target().dropped())
+    }
+
+    #[inline]
+    pub(super) fn read<T>(&self, read: impl FnOnce(Reader<'_>) -> Result<T>) -> Result<T> {
+        self.with_version(|version, horizon| read(self.reader(version, horizon)?))
+    }
+
+    /// Looks up one key, and gives `read` what the index has for it.
+    #[inline]
+    fn find<T>(
+        &self,
+        call: Call,
+        key: &[u8],
+        read: impl for<'a> FnOnce(Reader<'a>, ReadValue<'a>) -> Result<T>,
+    ) -> Result<T> {
+        limits::check_key(key)?;
+        self.db
+            .engine()
+            .metrics
+            .call(call, |tally| self.read(|reader| read(reader, count(tally, reader.find(key)?))))
+    }
+
+    #[inline]
+    fn load<T>(&self, key: &[u8], read: impl FnOnce(Cow<'_, [u8]>) -> T) -> Result<Option<T>> {
+        self.find(Call::Get, key, |reader, value| {
+            reader.prefetch(&value);
+            Ok(reader.load(value)?.map(read))
+        })
+    }
+}
+
+#[inline]
+fn count<'a>(tally: &Tally, found: Found<'a>) -> ReadValue<'a> {
+    tally.answered(match (found.layer, &found.value) {
+        (Layer::None, _) => Answer::Filter,
+        (Layer::Delta(_), _) => Answer::Memory,
+        (Layer::Run(_), Value::Inline(_)) => Answer::Inline,
+        (Layer::Run(_), _) => Answer::Index,
+    });
+    found.value
+}
+
+impl fmt::Debug for View {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("View")
+            .field("db", &self.db)
+            .field("name", &self.name)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,161 @@
+//! The changes to one space that the index on disk does not hold yet.
+//!
+//! A delta has one writer and any number of readers, who take no lock to look up a key. It is a
+//! hash table, so that a put costs one cache miss; its keys are sorted only when a scan or a
+//! checkpoint asks. Every write keeps its commit's number, so a reader sees the delta as it was
+//! at any *horizon*: the last commit that the reader may see.
+
+mod arena;
+mod cursor;
+mod erasures;
+mod generation;
+mod node;
+mod order;
+mod table;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
+
+pub use cursor::DeltaCursor;
+pub use erasures::Erasure;
+pub use generation::{Generation, Need};
+
+use crate::checksum::HashedKey;
+use crate::id::Sequence;
+use crate::key::{KeyRange, Span};
+use crate::log::Place;
+use crate::value::Value;
+use arena::Arena;
+use erasures::Erasures;
+use node::Node;
+use order::Order;
+use table::Table;
+
+pub struct Delta {
+    arena: Arc<Arena>,
+    table: Table,
+    erasures: Erasures,
+    /// Apart from the rest, because every put changes it and no get reads it.
+    nodes: CachePadded<Nodes>,
+    order: Mutex<Order>,
+}
+
+/// The keys, as a list from the one added last.
+#[derive(Default)]
+struct Nodes {
+    newest: arena::Link<Node>,
+    count: AtomicU32,
+}
+
+impl Delta {
+    /// An empty delta, which expects about as many keys as `previous` got.
+    pub fn new(generation: &mut Generation, previous: Option<&Delta>) -> Self {
+        let table = Table::new(generation, previous.map_or(0, Delta::key_count));
+        let (erasures, nodes, order) = Default::default();
+        Self { arena: generation.arena().clone(), table, erasures, nodes, order }
+    }
+
+    pub fn key_count(&self) -> usize {
+        self.nodes.count.load(Relaxed) as usize
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.table.is_empty() && self.erasures.is_empty()
+    }
+
+    #[inline]
+    pub fn has_erasures(&self) -> bool {
+        !self.erasures.is_empty()
+    }
+
+    #[inline]
+    pub fn prefetch(&self, hash: u64) {
+        self.table.prefetch(&self.arena, hash);
+    }
+
+    /// Records a put, or with no `place` a delete. Only the writer holds the `generation`.
+    #[inline]
+    pub fn write(
+        &self,
+        generation: &mut Generation,
+        key: HashedKey<'_>,
+        sequence: Sequence,
+        place: Option<Place>,
+    ) {
+        assert!(Arc::ptr_eq(&self.arena, generation.arena()));
+        let count = self.key_count();
+        self.table.make_room(generation, count);
+        match self.table.probe(&self.arena, key) {
+            Ok(node) => self.arena.get(node).push(generation, sequence, place),
+            Err(vacancy) => {
+                let earlier = self.nodes.newest.load(Relaxed);
+                let node = Node::create(generation, key.bytes, earlier, sequence, place);
+                vacancy.fill(node);
+                self.nodes.count.store(count as u32 + 1, Relaxed);
+                self.nodes.newest.store(Some(node), Release);
+            }
+        }
+    }
+
+    /// Records a range delete.
+    pub fn erase(&self, generation: &mut Generation, span: Span<'_>, sequence: Sequence) {
+        let erasure = Erasure { range: span.to_range(), sequence, age: generation.age() };
+        generation.count_heap(erasure.heap_bytes());
+        self.erasures.insert(erasure);
+    }
+
+    /// What this delta says of `key`, or `None` if older layers must be asked.
+    ///
+    /// Finding the horizon reads a cache line that every commit writes, so it is asked for only
+    /// if it matters.
+    #[inline]
+    pub fn get(
+        &self,
+        key: HashedKey<'_>,
+        horizon: impl Fn() -> Sequence,
+    ) -> Option<Value<&'static [u8]>> {
+        if self.has_erasures() {
+            return self.get_among_erasures(key, horizon());
+        }
+        let node = self.table.find(&self.arena, key)?;
+        Some(self.arena.get(self.arena.get(node).write_at(&self.arena, horizon())?).value())
+    }
+
+    fn get_among_erasures(
+        &self,
+        key: HashedKey<'_>,
+        horizon: Sequence,
+    ) -> Option<Value<&'static [u8]>> {
+        let node = self.table.find(&self.arena, key);
+        let write = node.and_then(|node| self.arena.get(node).write_at(&self.arena, horizon));
+        match (write, self.erasures.with_newest(key.bytes, horizon, |erasure| erasure.age)) {
+            (Some(write), age) if age.is_none_or(|age| age <= write.age()) => {
+                Some(self.arena.get(write).value())
+            }
+            (_, age) => age.map(|_| Value::Deleted),
+        }
+    }
+
+    /// The newest range delete that covers `key` at `horizon`.
+    pub fn erasure_over(&self, key: &[u8], horizon: Sequence) -> Option<Arc<Erasure>> {
+        self.erasures.with_newest(key, horizon, Arc::clone)
+    }
+
+    /// The ranges that have been deleted, disjoint and in order.
+    pub fn erased_ranges(&self) -> Vec<KeyRange> {
+        self.erasures.union()
+    }
+
+    /// Cursors that between them hold each key once.
+    pub fn cursors(&self, horizon: Sequence) -> Vec<DeltaCursor<'_>> {
+        let Some(newest) = self.nodes.newest.load(Acquire) else { return Vec::new() };
+        let mut order = self.order.lock();
+        let lists = order.catch_up(&self.arena, newest);
+        lists.iter().map(|list| DeltaCursor::new(&self.arena, list.clone(), horizon)).collect()
+    }
+}

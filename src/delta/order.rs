@@ -1,0 +1,91 @@
+//! A delta's keys in order, sorted on demand.
+//!
+//! Keys that arrived since the last demand become a new sorted list, together with every earlier
+//! list that is not much longer. So there are few lists, and each key is sorted a few times only.
+
+use std::iter;
+use std::sync::Arc;
+
+use super::arena::{Arena, Ref};
+use super::node::Node;
+use crate::key;
+
+/// Each list is more than this many times as long as the next.
+const LIST_RATIO: usize = 4;
+
+pub type SortedList = Arc<[Ref<Node>]>;
+
+#[derive(Default)]
+pub struct Order {
+    lists: Vec<SortedList>,
+    /// The age of the newest node in the lists.
+    sorted_through: u32,
+}
+
+impl Order {
+    /// Lists that hold every node up to `newest`.
+    pub fn catch_up(&mut self, arena: &Arena, newest: Ref<Node>) -> &[SortedList] {
+        if newest.age() > self.sorted_through {
+            let nodes = iter::successors(Some(newest), |&node| arena.get(node).earlier);
+            let unsorted = nodes.take_while(|node| node.age() > self.sorted_through);
+            let mut items: Vec<Item> = unsorted.map(Item::new).collect();
+            while let Some(list) = self.lists.pop_if(|list| list.len() <= LIST_RATIO * items.len())
+            {
+                items.extend(list.iter().copied().map(Item::new));
+            }
+            sort(arena, &mut items, 0, 0);
+            self.lists.push(items.iter().map(|item| item.node()).collect());
+            self.sorted_through = newest.age();
+        }
+        &self.lists
+    }
+}
+
+/// Four bytes of a node's key above a reference to the node.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Item(u64);
+
+impl Item {
+    fn new(node: Ref<Node>) -> Self {
+        Self(node.age().into())
+    }
+
+    fn node(self) -> Ref<Node> {
+        Ref::from_age(self.0 as u32).expect("an item holds a node")
+    }
+
+    fn digits(self) -> u64 {
+        self.0 >> 32
+    }
+}
+
+/// Sorts items whose keys share their first `shared` bytes. It sorts plain numbers made of the
+/// first bytes in which the keys differ, and then each group that those leave tied.
+fn sort(arena: &Arena, items: &mut [Item], shared: usize, depth: usize) {
+    const FEW_ITEMS: usize = 8;
+    const MAX_DEPTH: usize = 16;
+    let rest = |item: Item| &Node::key(arena, item.node())[shared..];
+    if items.len() <= FEW_ITEMS || depth == MAX_DEPTH {
+        return items.sort_unstable_by(|&a, &b| key::compare(rest(a), rest(b)));
+    }
+
+    let mut common = rest(items[0]);
+    for &item in &items[1..] {
+        common = &common[..key::shared_len(common, rest(item))];
+        if common.is_empty() {
+            break;
+        }
+    }
+    for item in items.iter_mut() {
+        let digits = key::head(&rest(*item)[common.len()..]) >> 32;
+        *item = Item(digits << 32 | Item::new(item.node()).0);
+    }
+    items.sort_unstable();
+
+    // Keys that end early tie with keys that go on in zeros, so the digits are not yet "shared".
+    let all = items.len();
+    for tied in items.chunk_by_mut(|a, b| a.digits() == b.digits()).filter(|tied| tied.len() > 1) {
+        let depth = if tied.len() == all { MAX_DEPTH } else { depth + 1 };
+        sort(arena, tied, shared + common.len(), depth);
+    }
+}

@@ -1,0 +1,54 @@
+//! Closing: stop the work, leave nothing to replay, and let go of the directory.
+
+use super::{Engine, state};
+use crate::{ErrorKind, Level, Result, event};
+
+impl Engine {
+    /// Closes the database. Later calls wait for the first and then do nothing.
+    pub fn close(&self) -> Result<()> {
+        if self.is_forked() {
+            return Ok(());
+        }
+        event::refuse_in_callback()?;
+        let _closing = self.closing.lock();
+        if self.check_open().is_err() {
+            return Ok(());
+        }
+        // A commit checks this under the commit lock, so none can follow the final sync.
+        self.state.set(state::CLOSED);
+        self.log_job.cancel();
+        self.index_job.cancel();
+
+        let result = if self.read_only { Ok(()) } else { self.catching_panics(|| self.wind_up()) };
+        self.release();
+        self.events.emit(Level::Info, "closed");
+        result
+    }
+
+    fn wind_up(&self) -> Result<()> {
+        self.with_writer(|writer| {
+            self.seal_log(writer);
+            Ok(())
+        })?;
+        self.sync_log_and_mark()?;
+        match self.checkpoint_all(&mut self.index_work.lock()) {
+            // Every commit is safe in the log, and the next open will replay it.
+            Err(error) if error.kind() == ErrorKind::NoSpace => self.report(Level::Warn, &error),
+            result => result?,
+        }
+        // Readers that still hold a removed file keep their mappings of it.
+        self.with_manifest(|manifest| manifest.sweep(&self.folder))
+    }
+
+    /// Lets go of threads, memory, files and the lock, once no running call can touch the disk.
+    pub(super) fn release(&self) {
+        self.log_job.cancel();
+        self.index_job.cancel();
+        let _work = self.index_work.lock();
+        let writer = self.writer.lock().take();
+        self.end_syncing();
+        self.version.store(None);
+        drop((writer, std::mem::take(&mut *self.supply.lock()), self.manifest.lock().take()));
+        self.folder.release();
+    }
+}

@@ -1,0 +1,174 @@
+//! The two background jobs. The log job keeps ahead of and behind the writers, and watches the
+//! time. The index job checkpoints and merges. Both sleep without a timer when there is no work.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::time::{Duration, Instant};
+
+use super::Engine;
+use crate::delta::Need;
+use crate::id::Sequence;
+use crate::index::policy::Pace;
+use crate::{Error, ErrorKind, Level, Result};
+
+/// After this many ticks without a commit the database is idle.
+const TICKS_TO_IDLE: u32 = 2;
+/// A generation this small is not worth a checkpoint at every pause, so it waits a little longer.
+const SMALL_GENERATION_FULLNESS: f64 = 1.0 / 256.0;
+const TICKS_TO_SLEEP: u32 = 10;
+/// A trickle of writes is checkpointed this often, so that what it made garbage is found.
+const TICKS_PER_GENERATION: u32 = 120;
+/// This many full segments are synced without waiting for the tick.
+const SEGMENTS_PER_SYNC: usize = 4;
+
+/// What the log job remembers between steps.
+struct Watch {
+    next_tick: Instant,
+    /// The last commit at the last tick, and the ticks since it changed.
+    sequence: Sequence,
+    quiet_ticks: u32,
+    /// The generation at the last tick, and the ticks since it changed.
+    generation: Sequence,
+    generation_ticks: u32,
+}
+
+impl Engine {
+    pub(super) fn start_jobs(self: &Arc<Self>) -> Result<()> {
+        let engine = self.clone();
+        let (sequence, quiet_ticks, generation, generation_ticks) = Default::default();
+        let next_tick = Instant::now() + self.tick();
+        let mut watch = Watch { next_tick, sequence, quiet_ticks, generation, generation_ticks };
+        let log_step = move || engine.run_step(|| engine.log_step(&mut watch));
+
+        let (engine, mut has_reported) = (self.clone(), false);
+        let index_step = move || {
+            let again = engine.run_step(|| engine.index_step());
+            if let Err(failure) = engine.folder.check_sound()
+                && !std::mem::replace(&mut has_reported, true)
+            {
+                engine.report(Level::Error, &failure);
+            }
+            again
+        };
+        let started = self.log_job.start(log_step).and_then(|()| self.index_job.start(index_step));
+        started.map_err(|cause| Error::io("start a thread for", self.folder.path(), cause))
+    }
+
+    fn tick(&self) -> Duration {
+        Duration::from_millis(self.sizes.tick_ms)
+    }
+
+    /// Runs one step. A failure that leaves the disk in a known state is tried again later.
+    fn run_step(&self, step: impl FnOnce() -> Result<Option<Duration>>) -> Option<Duration> {
+        self.folder.check_sound().ok()?;
+        match self.catching_panics(step) {
+            Ok(again) => again,
+            Err(error) if error.kind() == ErrorKind::Closed => None,
+            Err(error) if error.kind() == ErrorKind::Corrupt => {
+                self.folder.fail(error);
+                None
+            }
+            Err(error) => {
+                self.folder.check_sound().ok()?;
+                self.report(Level::Warn, &error);
+                Some(self.tick())
+            }
+        }
+    }
+
+    pub(super) fn catching_panics<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(work))
+            .unwrap_or_else(|panic| Err(self.folder.fail(Error::from_panic(&*panic))))
+    }
+
+    pub(super) fn report(&self, level: Level, error: &Error) {
+        self.metrics.background_error();
+        self.events.emit(level, &error.to_string());
+    }
+
+    fn index_step(&self) -> Result<Option<Duration>> {
+        let pace = if self.is_idle.load(Relaxed) { Pace::Idle } else { Pace::Busy };
+        let mut work = self.index_work.lock();
+        self.folder.empty_trash()?;
+        let did_work = self.checkpoint_oldest(&mut work)? || self.merge_step(&mut work, pace)?;
+        Ok(did_work.then_some(Duration::ZERO))
+    }
+
+    fn log_step(&self, watch: &mut Watch) -> Result<Option<Duration>> {
+        let (open, in_bulk, sealed) = self.with_writer(|writer| {
+            let open = writer.tail.open_segment().map(|(segment, used)| (segment.clone(), used));
+            Ok((open, writer.tail.is_in_bulk(), writer.tail.sealed_count()))
+        })?;
+        if let Some((segment, used)) = &open {
+            if in_bulk {
+                segment.populate_past(*used);
+            }
+            segment.write_back_to(*used);
+        }
+
+        let now = Instant::now();
+        if now >= watch.next_tick {
+            watch.next_tick = now + self.tick();
+            self.on_tick(watch)?;
+        } else if sealed >= SEGMENTS_PER_SYNC {
+            self.sync_log()?;
+        }
+
+        let is_idle = self.is_idle.load(Relaxed);
+        if let Some((segment, used)) =
+            open.filter(|(segment, used)| !is_idle && *used > segment.size() / 2)
+        {
+            let spare = self.prepare_spare()?;
+            if in_bulk && segment.is_nearly_full(used) {
+                spare.populate_past(0);
+            }
+        }
+        let sleeps = is_idle && watch.quiet_ticks >= TICKS_TO_SLEEP;
+        Ok((!sleeps).then(|| watch.next_tick.saturating_duration_since(Instant::now())))
+    }
+
+    fn on_tick(&self, watch: &mut Watch) -> Result<()> {
+        let stored_bytes = self.stored_bytes()?;
+        let needs_sync = self.with_writer(|writer| {
+            let (sequence, generation) = (writer.head.sequence, writer.head.generation.base());
+            let count =
+                |ticks: u32, unchanged: bool| if unchanged { ticks.saturating_add(1) } else { 0 };
+            watch.quiet_ticks = count(watch.quiet_ticks, watch.sequence == sequence);
+            watch.generation_ticks = count(watch.generation_ticks, watch.generation == generation);
+            (watch.sequence, watch.generation) = (sequence, generation);
+
+            let is_idle = watch.quiet_ticks >= TICKS_TO_IDLE;
+            if is_idle {
+                writer.log_job_sleeps = true;
+                // A segment that is small beside the database is kept for the next writes.
+                if writer.tail.open_segment().is_some_and(|(open, _)| {
+                    open.size() > self.sizes.first_segment_bytes.max(stored_bytes / 32)
+                }) {
+                    self.seal_log(writer);
+                }
+            }
+            let is_small = writer.head.generation.fullness() < SMALL_GENERATION_FULLNESS;
+            let is_due = is_idle && (!is_small || watch.quiet_ticks >= TICKS_TO_SLEEP);
+            if is_due || watch.generation_ticks >= TICKS_PER_GENERATION {
+                self.freeze_if_changed(writer)?;
+            }
+            if is_idle && !self.is_idle.swap(true, Relaxed) {
+                self.index_job.wake();
+            }
+            // The first quiet tick makes the last mark durable.
+            let has_unsynced =
+                sequence > self.durable.load(Acquire) || writer.tail.sealed_count() > 0;
+            Ok(has_unsynced || watch.quiet_ticks == 1)
+        })?;
+        if needs_sync { self.sync_log() } else { Ok(()) }
+    }
+
+    /// Ends the generation, unless a checkpoint of it would change nothing.
+    pub(super) fn freeze_if_changed(&self, writer: &mut super::Writer) -> Result<()> {
+        if writer.tail.point_after(writer.head.sequence) == writer.head.start {
+            return Ok(());
+        }
+        self.freeze(writer, Need::default())
+    }
+}

@@ -1,0 +1,157 @@
+//! Opening: lock the directory, read the manifest, and replay the log.
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Release;
+use std::time::Instant;
+
+use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
+
+use super::head::Head;
+use super::{Engine, Writer, state};
+use crate::delta::Need;
+use crate::disk::{Access, Directory, ProcessByte};
+use crate::event::Events;
+use crate::folder::Folder;
+use crate::id::FileId;
+use crate::log::{Frame, LogPoint, Replay, Tail};
+use crate::manifest::Manifest;
+use crate::metrics::Metrics;
+use crate::{Error, ErrorKind, Level, Options, Resources, Result};
+
+impl Engine {
+    pub fn open(path: &Path, options: Options) -> Result<Arc<Self>> {
+        let start = Instant::now();
+        let resources = match (&options.resources, options.memory_budget) {
+            (Some(_), Some(_)) => {
+                Err(Error::invalid("memory_budget cannot be set beside shared resources"))
+            }
+            (Some(shared), None) => Ok(shared.clone()),
+            (None, budget) => {
+                Resources::new(budget.unwrap_or(Resources::DEFAULT_MEMORY_BUDGET_BYTES))
+            }
+        }?;
+        let state =
+            ProcessByte::new(state::OPEN).map_err(|cause| Error::io("open", path, cause))?;
+        let create = options.create && !options.read_only;
+        let (log_job, index_job) = (resources.log_pool.job(), resources.index_pool.job());
+        let directory = open_directory(path, &options, create)?;
+        let engine = Arc::new(Self {
+            state,
+            version: Arc::default(),
+            metrics: Metrics::new(path),
+            folder: Folder::new(path, directory, options.read_mode, index_job.clone()),
+            durability: options.durability,
+            read_only: options.read_only,
+            sizes: options.sizes,
+            budget: resources.budget,
+            events: Events { path: path.into(), listener: options.listener },
+            writer: CachePadded::default(),
+            visible: Arc::default(),
+            durable: CachePadded::default(),
+            syncing: Mutex::default(),
+            sync_ended: Default::default(),
+            supply: Mutex::default(),
+            manifest: Mutex::default(),
+            index_work: Mutex::default(),
+            catalog: Mutex::default(),
+            closing: Mutex::default(),
+            is_idle: false.into(),
+            checkpoint_micros: AtomicU64::new(0),
+            log_job,
+            index_job,
+        });
+
+        let replayed =
+            engine.catching_panics(|| engine.recover(create)).inspect_err(|_| engine.release())?;
+        engine.metrics.opened(start.elapsed(), replayed);
+        let message = format!("opened in {:.1?}, replaying {replayed} commits", start.elapsed());
+        engine.events.emit(Level::Info, &message);
+        Ok(engine)
+    }
+
+    /// Returns the number of commits replayed.
+    fn recover(self: &Arc<Self>, create: bool) -> Result<u64> {
+        let manifest = Manifest::open(&self.folder, create)?;
+        let mut head =
+            Head::new(&manifest, (&self.version, &self.visible), &self.budget, &self.sizes)?;
+        let replay = replay(&manifest, &mut head)?;
+        head.retract_dropped();
+        if !self.read_only {
+            // The last process may have died before its manifest was durable.
+            self.folder.sync()?;
+            manifest.sweep(&self.folder)?;
+            replay.seal()?;
+        }
+        self.durable.store(replay.sequence, Release);
+        self.visible.store(replay.sequence, Release);
+
+        let start = manifest.replay_from;
+        let last_listed = manifest.segments.keys().next_back().copied().unwrap_or(FileId(0));
+        let tail = Tail::new(last_listed.max(FileId(start.segment.0.saturating_sub(1))));
+        *self.manifest.lock() = Some(manifest);
+        *self.writer.lock() = Some(Writer {
+            tail,
+            head,
+            last_synced_commit: 0,
+            log_job_sleeps: false,
+            next_pacing: 0.5,
+            paused_until: None,
+        });
+        if !self.read_only {
+            self.start_jobs()?;
+        }
+        Ok(replay.sequence - start.sequence)
+    }
+}
+
+fn open_directory(path: &Path, options: &Options, create: bool) -> Result<Box<dyn Directory>> {
+    if path.as_os_str().is_empty() {
+        return Err(Error::invalid("the database's path is empty"));
+    }
+    if create {
+        options.disk.create_directory(path).map_err(|cause| Error::io("create", path, cause))?;
+    }
+    let access = if options.read_only { Access::Read } else { Access::Write };
+    options.disk.open_directory(path, access).map_err(|cause| match cause.kind() {
+        io::ErrorKind::WouldBlock => {
+            Error::new(ErrorKind::Locked, format!("{path:?} is open elsewhere"))
+        }
+        io::ErrorKind::NotFound => {
+            Error::new(ErrorKind::NotFound, format!("there is no database in {path:?}"))
+        }
+        io::ErrorKind::NotADirectory => Error::invalid(format!("{path:?} is not a directory")),
+        _ => Error::io("open", path, cause),
+    })
+}
+
+/// Applies to `head` the commits that follow the manifest.
+fn replay(manifest: &Manifest, head: &mut Head) -> Result<Replay> {
+    /// Frames wait in a queue while their hash slots are fetched.
+    const QUEUED_FRAMES: usize = 8;
+    fn apply(head: &mut Head, frame: &Frame<'_>) -> Result<()> {
+        let need = Need { ops: frame.op_count, table_bytes: frame.table.len() };
+        if !head.generation.accepts(need) {
+            let end =
+                LogPoint { segment: frame.segment, offset: frame.offset, sequence: head.sequence };
+            head.freeze(end, need)?;
+        }
+        head.apply(frame);
+        Ok(())
+    }
+
+    let segments: Vec<_> = manifest.segments.values().cloned().collect();
+    let mut queue = VecDeque::with_capacity(QUEUED_FRAMES + 1);
+    let replay = Replay::run(&segments, manifest.replay_from, |frame| {
+        head.prefetch(&frame.table);
+        queue.push_back(frame);
+        let due = (queue.len() > QUEUED_FRAMES).then(|| queue.pop_front()).flatten();
+        due.map_or(Ok(()), |frame| apply(head, &frame))
+    })?;
+    queue.iter().try_for_each(|frame| apply(head, frame))?;
+    Ok(replay)
+}

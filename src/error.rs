@@ -1,0 +1,107 @@
+//! The one error type.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, io};
+
+/// The result of a call into Neap.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The database or space does not exist, and creating it was not asked for.
+    NotFound,
+    /// The call was refused as it stands, and changed nothing.
+    InvalidArgument,
+    /// The database has been closed.
+    Closed,
+    /// The database is open elsewhere.
+    Locked,
+    /// The call would write to a database that was opened read-only.
+    ReadOnly,
+    /// The space has been dropped.
+    SpaceDropped,
+    /// The disk, a quota or the file-size limit is exhausted. The call may be retried.
+    NoSpace,
+    /// The operating system reported another failure.
+    Io,
+    /// Stored data is damaged.
+    Corrupt,
+    /// The database was written in a newer format.
+    Unsupported,
+    /// A fault in Neap itself. The database takes no more writes.
+    Internal,
+}
+
+/// A failure: its [kind](Error::kind), and a message that names the cause.
+#[derive(Clone)]
+pub struct Error(Arc<Failure>);
+
+struct Failure {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl Error {
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Arc::new(Failure { kind, message }))
+    }
+
+    #[cold]
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    #[cold]
+    pub(crate) fn closed() -> Self {
+        Self::new(ErrorKind::Closed, "the database is closed")
+    }
+
+    #[cold]
+    pub(crate) fn corrupt(path: &Path, detail: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Corrupt, format!("{path:?} is damaged: {detail}"))
+    }
+
+    /// A failed system call, as in "cannot `action` `path`".
+    #[cold]
+    pub(crate) fn io(action: &str, path: &Path, cause: io::Error) -> Self {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        let kind = match cause.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => ErrorKind::NoSpace,
+            _ => ErrorKind::Io,
+        };
+        Self::new(kind, format!("cannot {action} {path:?}: {cause}"))
+    }
+
+    /// Describes a caught panic.
+    #[cold]
+    pub(crate) fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        let message = format!("internal error: {}", text.unwrap_or("a panic"));
+        Self::new(ErrorKind::Internal, message)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.0.kind, self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,62 @@
+//! Background errors and notable events, for the `log` crate and the user's listener.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use ::log::Level;
+
+use crate::{Error, Result};
+
+/// Something that happened in a database outside any call's result.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// `Error` if writes have stopped or data is damaged, `Warn` for a failure that will be
+    /// retried, `Info` for opening, recovery and closing, `Debug` for routine work.
+    pub level: Level,
+    /// One line of text.
+    pub message: &'a str,
+}
+
+pub type Listener = Arc<dyn Fn(Event<'_>) + Send + Sync>;
+
+thread_local! {
+    static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread is running a user's callback, perhaps while it holds the engine's locks.
+#[inline]
+pub fn in_callback() -> bool {
+    IN_CALLBACK.get()
+}
+
+/// Refuses a call that might wait for the very thread that is running a callback.
+#[inline]
+pub fn refuse_in_callback() -> Result<()> {
+    if in_callback() {
+        return Err(Error::invalid("a callback may read, but not write, sync or close"));
+    }
+    Ok(())
+}
+
+/// Where one database's events go.
+pub struct Events {
+    pub path: PathBuf,
+    pub listener: Option<Listener>,
+}
+
+impl Events {
+    pub fn emit(&self, level: Level, message: &str) {
+        let outer = IN_CALLBACK.replace(true);
+        // A listener's panic must not cut short the work that it was told about.
+        let _ = catch_unwind(AssertUnwindSafe(|| {
+            ::log::log!(target: "neap", level, "{:?}: {message}", self.path);
+            if let Some(listener) = &self.listener {
+                listener(Event { level, message });
+            }
+        }));
+        IN_CALLBACK.set(outer);
+    }
+}

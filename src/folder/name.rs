@@ -1,0 +1,51 @@
+//! The names of numbered files, such as `00000042.log`.
+
+use std::fmt;
+
+use crate::id::FileId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// A segment of the log.
+    Log = 1,
+    /// Runs of the index.
+    Index = 2,
+}
+
+impl FileKind {
+    const ALL: [Self; 2] = [Self::Log, Self::Index];
+
+    /// The kind that the manifest stores as `code`.
+    pub fn from_code(code: u8) -> Option<Self> {
+        Self::ALL.into_iter().find(|&kind| kind as u8 == code)
+    }
+
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Log => "log",
+            Self::Index => "index",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileName {
+    pub kind: FileKind,
+    pub id: FileId,
+}
+
+impl FileName {
+    /// The file that `text` names, if it is spelled exactly as we spell it.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (number, extension) = text.split_once('.')?;
+        let kind = FileKind::ALL.into_iter().find(|kind| kind.extension() == extension)?;
+        let name = Self { kind, id: FileId(number.parse().ok()?) };
+        (name.to_string() == text).then_some(name)
+    }
+}
+
+impl fmt::Display for FileName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:08}.{}", self.id.0, self.kind.extension())
+    }
+}

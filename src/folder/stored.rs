@@ -1,0 +1,147 @@
+//! A numbered file as its readers see it.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::{fmt, io};
+
+use super::{FileName, Folder, warmth};
+use crate::checksum::Salt;
+use crate::disk::{self, Access, File, Mapping};
+use crate::id::{FileId, IdMap};
+use crate::{Error, ReadMode, Result};
+
+pub type Files = IdMap<FileId, Arc<StoredFile>>;
+
+/// A file that stays on disk for as long as the manifest names it or anything holds it.
+pub struct StoredFile {
+    mapping: OnceLock<Mapping>,
+    size: AtomicUsize,
+    salt: Salt,
+    name: FileName,
+    kept: AtomicBool,
+    pub(super) folder: Arc<Folder>,
+}
+
+impl StoredFile {
+    pub(super) fn new(folder: Arc<Folder>, name: FileName, database_salt: Salt) -> Self {
+        let (mapping, size, kept) = Default::default();
+        let salt = database_salt.with(name.id.0.into());
+        Self { mapping, size, salt, name, kept, folder }
+    }
+
+    /// Takes the size from `file`, and maps it unless reads use `pread`.
+    pub(super) fn make_readable(&self, file: &dyn File) -> Result<()> {
+        let size = file.size().map_err(|cause| self.io_error("examine", cause))?;
+        self.set_size(size);
+        if self.folder.read_mode == ReadMode::Mapped && size > 0 {
+            let mapping = file.map(size, Access::Read);
+            let _ = self.mapping.set(mapping.map_err(|cause| self.io_error("map", cause))?);
+        }
+        Ok(())
+    }
+
+    pub fn name(&self) -> FileName {
+        self.name
+    }
+
+    #[inline]
+    pub fn id(&self) -> FileId {
+        self.name.id
+    }
+
+    #[inline]
+    pub fn salt(&self) -> Salt {
+        self.salt
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.size.load(Relaxed)
+    }
+
+    pub(super) fn set_size(&self, size: usize) {
+        self.size.store(size, Relaxed);
+    }
+
+    /// Says whether the manifest on disk names this file.
+    pub fn set_kept(&self, kept: bool) {
+        self.kept.store(kept, Relaxed);
+    }
+
+    /// The bytes at `offset`: in place if the file is mapped, or else a copy.
+    #[inline]
+    pub fn read(&self, offset: usize, len: usize) -> Result<Cow<'_, [u8]>> {
+        match self.mapped(offset, len) {
+            Some(bytes) => Ok(Cow::Borrowed(bytes)),
+            None => self.pread(offset, len).map(Cow::Owned),
+        }
+    }
+
+    /// The bytes at `offset`, if the file is mapped and holds them.
+    #[inline]
+    pub fn mapped(&self, offset: usize, len: usize) -> Option<&[u8]> {
+        self.mapping.get()?.get(offset, len)
+    }
+
+    #[inline(never)]
+    fn pread(&self, offset: usize, len: usize) -> Result<Vec<u8>> {
+        let too_short = || self.corrupt(format_args!("it ends before offset {}", offset + len));
+        if offset + len > self.size() {
+            return Err(too_short());
+        }
+        let mut bytes = vec![0; len];
+        match self.folder.descriptor(self.name)?.read_at(&mut bytes, offset) {
+            Ok(()) => Ok(bytes),
+            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Err(too_short()),
+            Err(cause) => Err(self.io_error("read", cause)),
+        }
+    }
+
+    /// Starts moving a range that will soon be read towards the processor: from memory, or from
+    /// the disk if this thread's reads have lately missed the page cache.
+    #[inline]
+    pub fn prefetch(&self, offset: usize, len: usize) {
+        /// Past this the processor's own prefetcher has caught on.
+        const LEAD_BYTES: usize = 1280;
+        /// One fault for each page of a long read would cost far more than the advice does.
+        const LONG_READ_BYTES: usize = 256 << 10;
+        let Some(mapping) = self.mapping.get() else { return };
+        if warmth::is_cold(len >= LONG_READ_BYTES, || mapping.is_resident(offset + len / 2)) {
+            mapping.read_ahead(offset, len);
+        }
+        disk::prefetch(mapping.get(offset, len.min(LEAD_BYTES)).unwrap_or_default());
+    }
+
+    /// Starts reading a range that will be read from end to end, unless it seems to be cached.
+    pub fn read_ahead(&self, offset: usize, len: usize) {
+        if let Some(mapping) = self.mapping.get()
+            && (0..8).any(|eighth| !mapping.is_resident(offset + len / 8 * eighth))
+        {
+            mapping.read_ahead(offset, len);
+        }
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.path.join(self.name.to_string())
+    }
+
+    #[cold]
+    pub fn corrupt(&self, detail: impl fmt::Display) -> Error {
+        Error::corrupt(&self.path(), detail)
+    }
+
+    #[cold]
+    pub(super) fn io_error(&self, action: &str, cause: io::Error) -> Error {
+        Error::io(action, &self.path(), cause)
+    }
+}
+
+impl Drop for StoredFile {
+    fn drop(&mut self) {
+        if !*self.kept.get_mut() {
+            self.folder.discard(self.name, self.mapping.take());
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The numbers that name things. None is ever given out twice in a database's life.
+
+/// A key space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SpaceId(pub u32);
+
+/// A log segment or an index file. Later files have greater ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(pub u32);
+
+/// A commit's place in the commit order. The first commit is 1, so 0 stands for "none yet".
+pub type Sequence = u64;
+
+/// A map keyed by ids, which are ours and need no defence against chosen collisions.
+pub type IdMap<K, V> = rustc_hash::FxHashMap<K, V>;

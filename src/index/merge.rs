@@ -1,0 +1,195 @@
+//! Walks deltas and the runs of one shard together, as one ordered set of keys.
+//!
+//! Scans and rewrites both read through this, so they cannot disagree about which write wins.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Run, RunCursor};
+use crate::Result;
+use crate::delta::{Delta, DeltaCursor, Erasure};
+use crate::id::Sequence;
+use crate::key::{self, Direction, Gap};
+use crate::value::Value;
+
+enum Source<'a> {
+    /// With the position of its delta.
+    Delta(DeltaCursor<'a>, usize),
+    Run(RunCursor<'a>),
+}
+
+impl Source<'_> {
+    #[inline]
+    fn key(&self) -> &[u8] {
+        match self {
+            Self::Delta(cursor, _) => cursor.key(),
+            Self::Run(cursor) => cursor.key(),
+        }
+    }
+
+    #[inline]
+    fn value(&self) -> Value<&[u8]> {
+        match self {
+            Self::Delta(cursor, _) => cursor.value(),
+            Self::Run(cursor) => cursor.value(),
+        }
+    }
+
+    fn seek(&mut self, gap: Gap<'_>, direction: Direction) -> Result<bool> {
+        match self {
+            Self::Delta(cursor, _) => Ok(cursor.seek(gap, direction)),
+            Self::Run(cursor) => cursor.seek(gap, direction),
+        }
+    }
+
+    #[inline]
+    fn step(&mut self, direction: Direction) -> Result<bool> {
+        match self {
+            Self::Delta(cursor, _) => Ok(cursor.step(direction)),
+            Self::Run(cursor) => cursor.step(direction),
+        }
+    }
+}
+
+/// Yields the newest entry for each key, tombstones included, unless a range delete hides it.
+pub struct Merge<'a> {
+    /// Newest first, like `sources`.
+    deltas: &'a [Arc<Delta>],
+    horizon: Sequence,
+    has_erasures: bool,
+    sources: Vec<Source<'a>>,
+    /// The sources that have an entry, from the one whose turn comes last.
+    queue: SmallVec<[Turn; 16]>,
+    direction: Direction,
+    limit: Gap<'a>,
+}
+
+#[derive(Clone, Copy)]
+struct Turn {
+    /// The head of the source's key, which settles most comparisons.
+    head: u64,
+    source: usize,
+}
+
+impl<'a> Merge<'a> {
+    pub fn new(deltas: &'a [Arc<Delta>], horizon: Sequence) -> Self {
+        let mut sources = Vec::new();
+        for (position, delta) in deltas.iter().enumerate() {
+            let cursors = delta.cursors(horizon).into_iter();
+            sources.extend(cursors.map(|cursor| Source::Delta(cursor, position)));
+        }
+        let has_erasures = deltas.iter().any(|delta| delta.has_erasures());
+        let (queue, direction, limit) = (SmallVec::new(), Direction::Forward, Gap::End);
+        Self { deltas, horizon, has_erasures, sources, queue, direction, limit }
+    }
+
+    /// Starts a walk over the deltas and `runs`, from the gap `from` to the gap `limit`.
+    pub fn seek(
+        &mut self,
+        runs: &'a [Run],
+        from: Gap<'_>,
+        limit: Gap<'a>,
+        direction: Direction,
+    ) -> Result<()> {
+        (self.direction, self.limit) = (direction, limit);
+        self.queue.clear();
+        self.sources.retain(|source| matches!(source, Source::Delta(..)));
+        self.sources.extend(runs.iter().map(|run| Source::Run(RunCursor::new(run))));
+        for source in 0..self.sources.len() {
+            if self.sources[source].seek(from, direction)? {
+                self.enqueue(source);
+            }
+        }
+        self.skip_erased()
+    }
+
+    /// The entry that the walk is at, or `None` at its end.
+    #[inline]
+    pub fn current(&self) -> Option<(&[u8], Value<&[u8]>)> {
+        let source = &self.sources[self.queue.last()?.source];
+        Some((source.key(), source.value()))
+    }
+
+    #[inline]
+    pub fn advance(&mut self) -> Result<()> {
+        self.pass_key()?;
+        if self.has_erasures { self.skip_erased() } else { Ok(()) }
+    }
+
+    /// Moves every source past the current key.
+    #[inline]
+    fn pass_key(&mut self) -> Result<()> {
+        let Some(winner) = self.queue.pop() else { return Ok(()) };
+        while let Some(&older) = self.queue.last().filter(|&&next| self.order(next, winner).is_eq())
+        {
+            self.queue.pop();
+            self.step(older.source)?;
+        }
+        self.step(winner.source)
+    }
+
+    #[inline]
+    fn step(&mut self, source: usize) -> Result<()> {
+        if self.sources[source].step(self.direction)? {
+            self.enqueue(source);
+        }
+        Ok(())
+    }
+
+    /// How two sources' keys are ordered along the walk.
+    #[inline]
+    fn order(&self, a: Turn, b: Turn) -> Ordering {
+        let key = |turn: Turn| self.sources[turn.source].key();
+        let order = a.head.cmp(&b.head).then_with(|| key(a).cmp(key(b)));
+        if self.direction == Direction::Forward { order } else { order.reverse() }
+    }
+
+    #[inline]
+    fn enqueue(&mut self, source: usize) {
+        let key = self.sources[source].key();
+        if self.direction.has_passed(key, self.limit) {
+            return;
+        }
+        let turn = Turn { head: key::head(key), source };
+        let comes_first =
+            |other: Turn| self.order(other, turn).then(other.source.cmp(&source)).is_lt();
+        let mut position = self.queue.len();
+        while position > 0 && comes_first(self.queue[position - 1]) {
+            position -= 1;
+        }
+        self.queue.insert(position, turn);
+    }
+
+    fn skip_erased(&mut self) -> Result<()> {
+        while let Some((position, erasure)) = self.erasure_over_current() {
+            self.pass_key()?;
+            // Older layers hold nothing visible in the range, so they jump over it.
+            let span = erasure.range.span();
+            for turn in std::mem::take(&mut self.queue) {
+                let source = &mut self.sources[turn.source];
+                let is_older = !matches!(source, Source::Delta(_, own) if *own <= position);
+                let jumps = is_older && span.contains(source.key());
+                if !jumps || source.seek(span.start(self.direction.opposite()), self.direction)? {
+                    self.enqueue(turn.source);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A range delete that hides the current entry, with the position of its delta.
+    fn erasure_over_current(&self) -> Option<(usize, Arc<Erasure>)> {
+        let source = &self.sources[self.queue.last()?.source];
+        let (own, age) = match source {
+            Source::Delta(cursor, position) => (*position, cursor.age()),
+            Source::Run(_) => (self.deltas.len(), 0),
+        };
+        let deltas = self.deltas.iter().enumerate().take(own + 1);
+        deltas.filter(|(_, delta)| delta.has_erasures()).find_map(|(position, delta)| {
+            let erasure = delta.erasure_over(source.key(), self.horizon)?;
+            (position < own || age < erasure.age).then_some((position, erasure))
+        })
+    }
+}

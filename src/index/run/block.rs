@@ -1,0 +1,166 @@
+//! A block of a run: `check | length | entries`, small enough to verify on every read.
+//!
+//! An entry is `shared | suffix length | tag | suffix | payload`. Its key is the first `shared`
+//! bytes of the key before, and then the suffix. The tag gives the kind of value and the length of
+//! the payload, so that an entry can be skipped without decoding it.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use smallvec::SmallVec;
+
+use super::Run;
+use crate::coding::{Decoder, Encode, narrow};
+use crate::id::FileId;
+use crate::log::Place;
+use crate::value::{Extent, Value};
+use crate::{Error, Result, key};
+
+/// Blocks start at multiples of this, so that a bucket's slot has room for their offset.
+pub const BLOCK_ALIGN_BYTES: usize = 16;
+const MAX_HEAD_BYTES: usize = 4 + 5;
+/// How much is fetched of a block whose length is not known yet.
+const USUAL_BLOCK_BYTES: usize = 448;
+
+/// Tags up to this are the length of an inline value.
+const MAX_INLINE: u8 = 0x80;
+/// In the other tags, these bits are the length of the payload.
+const PAYLOAD_LEN: u8 = 0x1F;
+const DELETED: u8 = 0xA0;
+const LOGGED: u8 = 0xC0;
+
+/// A block that has been verified.
+#[derive(Default)]
+pub struct Block<'a> {
+    pub entries: Cow<'a, [u8]>,
+    /// Where it starts in its run, and where the next one does.
+    pub offset: usize,
+    pub end: usize,
+}
+
+impl Run {
+    #[inline]
+    pub(super) fn prefetch_block(&self, offset: usize) {
+        self.file.prefetch(self.offset + offset, USUAL_BLOCK_BYTES);
+    }
+
+    #[inline]
+    pub(super) fn read_block(&self, offset: usize) -> Result<Block<'_>> {
+        let room = self.blocks_bytes.saturating_sub(offset);
+        let start = self.offset + offset;
+        let mut bytes = self.file.read(start, room.min(2 * USUAL_BLOCK_BYTES))?;
+        let mut head = Decoder(&bytes);
+        let (check, entries_len) = (head.array(), head.size());
+        let head_len = bytes.len() - head.0.len();
+        let len = entries_len.map(|len| head_len + len).filter(|&len| len <= room);
+        let len = len.ok_or_else(|| self.bad_block(offset))?;
+        if len > bytes.len() {
+            bytes = self.file.read(start, len)?;
+        }
+        if check != Some(self.file.salt().check(&bytes[head_len..len], start)) {
+            return Err(self.bad_block(offset));
+        }
+        let end = (offset + len).next_multiple_of(BLOCK_ALIGN_BYTES);
+        Ok(Block { entries: narrow(bytes, head_len..len), offset, end })
+    }
+
+    #[cold]
+    pub(super) fn bad_block(&self, offset: usize) -> Error {
+        self.file.corrupt(format_args!("bad index block at offset {}", self.offset + offset))
+    }
+}
+
+/// What precedes `entries` in their block.
+pub fn head(entries: &[u8], check: [u8; 4]) -> SmallVec<[u8; MAX_HEAD_BYTES]> {
+    let mut head = SmallVec::new();
+    head.raw(&check);
+    head.size(entries.len());
+    head
+}
+
+#[inline]
+pub fn encode_entry(out: &mut Vec<u8>, shared: usize, suffix: &[u8], value: Value<&[u8]>) {
+    out.size(shared);
+    out.size(suffix.len());
+    let tag_at = out.len();
+    out.byte(DELETED);
+    out.raw(suffix);
+    let payload_at = out.len();
+    match value {
+        Value::Deleted => {}
+        Value::Inline(bytes) => {
+            assert!(bytes.len() <= MAX_INLINE.into());
+            out.raw(bytes);
+            out[tag_at] = bytes.len() as u8;
+        }
+        Value::Logged(place) => {
+            out.raw(&place.offset.to_le_bytes());
+            out.varint(place.segment.0.into());
+            out.varint(place.len.into());
+            out[tag_at] = LOGGED | (out.len() - payload_at) as u8;
+        }
+    }
+}
+
+/// An entry, decoded as far as skipping it needs.
+pub struct Entry<'a> {
+    pub shared: usize,
+    pub suffix: &'a [u8],
+    tag: u8,
+    payload: &'a [u8],
+    /// Where the next entry starts.
+    pub end: usize,
+}
+
+impl<'a> Entry<'a> {
+    #[inline]
+    pub fn decode(entries: &'a [u8], offset: usize) -> Option<Self> {
+        let mut input = Decoder(entries.get(offset..)?);
+        let (shared, suffix_len, tag) = (input.size()?, input.size()?, input.byte()?);
+        let payload_len = if tag <= MAX_INLINE { tag } else { tag & PAYLOAD_LEN };
+        let (suffix, payload) = (input.raw(suffix_len)?, input.raw(payload_len.into())?);
+        Some(Self { shared, suffix, tag, payload, end: entries.len() - input.0.len() })
+    }
+
+    #[inline]
+    pub fn value(&self) -> Option<Value<Extent>> {
+        if self.tag <= MAX_INLINE {
+            let start = self.end - self.payload.len();
+            return Some(Value::Inline(Extent { start, end: self.end }));
+        }
+        let mut payload = Decoder(self.payload);
+        match self.tag & !PAYLOAD_LEN {
+            DELETED => Some(Value::Deleted),
+            LOGGED => Some(Value::Logged(Place {
+                offset: u32::from_le_bytes(payload.array()?),
+                segment: FileId(payload.u32()?),
+                len: payload.u32()?,
+            })),
+            _ => None,
+        }
+    }
+}
+
+/// Looks for `key` without rebuilding the keys before it. The outer `None` is a malformed block.
+#[inline]
+pub fn find(entries: &[u8], key: &[u8]) -> Option<Option<Value<Extent>>> {
+    // `matched` is what `key` shares with the entry before, which is less than `key`.
+    let (mut offset, mut matched) = (0, 0);
+    while offset < entries.len() {
+        let entry = Entry::decode(entries, offset)?;
+        offset = entry.end;
+        match entry.shared.cmp(&matched) {
+            Ordering::Greater => continue,
+            Ordering::Less => break,
+            Ordering::Equal => {}
+        }
+        let rest = &key[matched..];
+        let more = key::shared_len(entry.suffix, rest);
+        match entry.suffix.get(more).cmp(&rest.get(more)) {
+            Ordering::Less => matched += more,
+            Ordering::Equal => return entry.value().map(Some),
+            Ordering::Greater => break,
+        }
+    }
+    Some(None)
+}

@@ -1,0 +1,115 @@
+//! A run's filter, which is also its hash index.
+//!
+//! A bucket is one cache line: fifteen slots and a check. A slot holds the offset of a key's block
+//! in as few low bits as the run needs, and a fingerprint of the key in the rest. A key whose
+//! bucket is full goes in the next one that is not.
+
+use super::Run;
+use super::block::BLOCK_ALIGN_BYTES;
+use crate::Result;
+use crate::checksum::Salt;
+
+pub const BUCKET_BYTES: usize = 64;
+const SLOTS: usize = 15;
+const SLOTS_BYTES: usize = 4 * SLOTS;
+const KEYS_PER_BUCKET: usize = 11;
+
+/// How hashes and offsets are packed into slots. A slot of zero is empty.
+#[derive(Clone, Copy)]
+struct Packing {
+    offset_mask: u32,
+}
+
+impl Packing {
+    #[inline]
+    fn new(blocks_bytes: usize) -> Self {
+        Self { offset_mask: ((blocks_bytes / BLOCK_ALIGN_BYTES).next_power_of_two() - 1) as u32 }
+    }
+
+    #[inline]
+    fn fingerprint(self, hash: u64) -> u32 {
+        (hash as u32 & !self.offset_mask).max(self.offset_mask + 1)
+    }
+}
+
+#[inline]
+fn home(hash: u64, bucket_count: usize) -> usize {
+    (((hash >> 32) * bucket_count as u64) >> 32) as usize
+}
+
+#[inline]
+fn after(bucket: usize, bucket_count: usize) -> usize {
+    if bucket + 1 == bucket_count { 0 } else { bucket + 1 }
+}
+
+/// Builds the buckets for keys with these hashes and block offsets, to be stored at `offset`.
+pub fn build(
+    keys: &[(u64, u32)],
+    blocks_bytes: usize,
+    (salt, offset): (Salt, usize),
+) -> Vec<[u8; BUCKET_BYTES]> {
+    let (packing, count) = (Packing::new(blocks_bytes), keys.len().div_ceil(KEYS_PER_BUCKET));
+    let (mut buckets, mut used) = (vec![[0; BUCKET_BYTES]; count], vec![0u8; count]);
+    for &(hash, block_offset) in keys {
+        let mut bucket = home(hash, count);
+        while usize::from(used[bucket]) == SLOTS {
+            bucket = after(bucket, count);
+        }
+        let slot = packing.fingerprint(hash) | (block_offset / BLOCK_ALIGN_BYTES as u32);
+        buckets[bucket].as_chunks_mut().0[usize::from(used[bucket])] = slot.to_le_bytes();
+        used[bucket] += 1;
+    }
+    for (index, bucket) in buckets.iter_mut().enumerate() {
+        let (slots, check) = bucket.split_at_mut(SLOTS_BYTES);
+        check.copy_from_slice(&salt.check(slots, offset + index * BUCKET_BYTES));
+    }
+    buckets
+}
+
+impl Run {
+    #[inline]
+    pub fn prefetch_bucket(&self, hash: u64) {
+        let offset = self.buckets_offset() + home(hash, self.bucket_count) * BUCKET_BYTES;
+        crate::disk::prefetch(self.file.mapped(offset, 1).unwrap_or_default());
+    }
+
+    /// Gives `search` the offset of each block that may hold a key with `hash`, until it finds
+    /// something. A block proves a hit by itself, so a bucket is verified only to prove a miss.
+    #[inline]
+    pub(super) fn search_candidates<T>(
+        &self,
+        hash: u64,
+        mut search: impl FnMut(usize) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let packing = Packing::new(self.blocks_bytes);
+        let fingerprint = packing.fingerprint(hash);
+        let mut index = home(hash, self.bucket_count);
+        for _ in 0..self.bucket_count {
+            let offset = self.buckets_offset() + index * BUCKET_BYTES;
+            let bytes = self.file.read(offset, BUCKET_BYTES)?;
+            let words: &[[u8; 4]; SLOTS + 1] = bytes.as_chunks().0.try_into().expect("a bucket");
+            let slots = words.map(u32::from_le_bytes);
+
+            let mut matches = (slots.iter().enumerate()).fold(0u32, |matches, (index, slot)| {
+                matches | u32::from(slot & !packing.offset_mask == fingerprint) << index
+            }) & !(1 << SLOTS);
+            while matches != 0 {
+                let slot = slots[matches.trailing_zeros() as usize];
+                let found = search((slot & packing.offset_mask) as usize * BLOCK_ALIGN_BYTES)?;
+                if found.is_some() {
+                    return Ok(found);
+                }
+                matches &= matches - 1;
+            }
+
+            if words[SLOTS] != self.file.salt().check(&bytes[..SLOTS_BYTES], offset) {
+                return Err(self.file.corrupt(format_args!("bad filter at offset {offset}")));
+            }
+            if slots[SLOTS - 1] == 0 {
+                break;
+            }
+            index = after(index, self.bucket_count);
+        }
+        Ok(None)
+    }
+}

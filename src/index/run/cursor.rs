@@ -1,0 +1,164 @@
+//! Walks a run's entries in either direction.
+
+use super::Run;
+use super::block::{Block, Entry};
+use crate::Result;
+use crate::key::{Direction, Gap};
+use crate::value::{Extent, Value};
+
+/// A walk that has gone this far is taken for a long one, and reads ahead on the disk.
+const LONG_WALK_BYTES: usize = 32 << 10;
+const READ_AHEAD_BYTES: usize = 256 << 10;
+/// How far ahead of the block in hand the processor's cache is filled.
+const PREFETCH_BYTES: usize = 1024;
+
+pub struct RunCursor<'a> {
+    run: &'a Run,
+    block: Block<'a>,
+    block_number: usize,
+    /// Where the entry lies in the block. Past the run's last entry it is empty, at the end.
+    entry: Extent,
+    key: Vec<u8>,
+    value: Value<Extent>,
+    bytes_until_read_ahead: usize,
+}
+
+impl<'a> RunCursor<'a> {
+    pub fn new(run: &'a Run) -> Self {
+        let (block, block_number, entry, key) = Default::default();
+        let (value, bytes_until_read_ahead) = (Value::Deleted, LONG_WALK_BYTES);
+        Self { run, block, block_number, entry, key, value, bytes_until_read_ahead }
+    }
+
+    #[inline]
+    pub fn key(&self) -> &[u8] {
+        &self.key
+    }
+
+    #[inline]
+    pub fn value(&self) -> Value<&[u8]> {
+        self.value.map(|bytes| bytes.of(&self.block.entries))
+    }
+
+    /// Moves to the first entry past `gap` in `direction`. Returns whether there is one.
+    pub fn seek(&mut self, gap: Gap<'_>, direction: Direction) -> Result<bool> {
+        let number = self.run.blocks_before(gap)?.saturating_sub(1);
+        self.enter(number)?;
+        // A hint that is too early costs only time. One that is too late would hide keys.
+        if self.block.offset != 0 && !gap.follows(&self.key) {
+            return Err(self.bad_directory());
+        }
+        let mut found = true;
+        while found && gap.follows(&self.key) {
+            found = self.next()?;
+        }
+        if direction == Direction::Forward { Ok(found) } else { self.previous() }
+    }
+
+    /// Moves to the next entry in `direction`. Returns whether there is one.
+    #[inline]
+    pub fn step(&mut self, direction: Direction) -> Result<bool> {
+        if direction == Direction::Forward { self.next() } else { self.previous() }
+    }
+
+    /// Gives `visit` each key of one block.
+    pub fn visit_block(
+        &mut self,
+        number: usize,
+        mut visit: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        self.enter(number)?;
+        visit(&self.key)?;
+        while self.entry.end < self.block.entries.len() {
+            self.decode(self.entry.end)?;
+            visit(&self.key)?;
+        }
+        Ok(())
+    }
+
+    /// Moves to the first entry of a block that the directory points to.
+    fn enter(&mut self, number: usize) -> Result<()> {
+        let offset = self.run.block_offset(number)?;
+        self.run.file.prefetch(self.run.offset + offset, PREFETCH_BYTES);
+        (self.block, self.block_number) = (self.run.read_block(offset)?, number);
+        self.decode(0)
+    }
+
+    #[inline]
+    fn next(&mut self) -> Result<bool> {
+        if self.entry.end == self.block.entries.len() && !self.next_block()? {
+            self.entry.start = self.entry.end;
+            return Ok(false);
+        }
+        self.decode(self.entry.end).map(|()| true)
+    }
+
+    fn next_block(&mut self) -> Result<bool> {
+        let offset = self.block.end;
+        if offset >= self.run.blocks_bytes {
+            return Ok(false);
+        }
+        self.block = self.run.read_block(offset)?;
+        (self.block_number, self.entry.end) = (self.block_number + 1, 0);
+        let (start, len) = (self.run.offset + offset, self.block.end - offset);
+        crate::disk::prefetch(
+            self.run.file.mapped(start + PREFETCH_BYTES, len).unwrap_or_default(),
+        );
+        self.read_ahead(start);
+        Ok(true)
+    }
+
+    /// Keys are coded against the key before, so this decodes from the start of the block.
+    fn previous(&mut self) -> Result<bool> {
+        let mut end = self.entry.start;
+        if end == 0 {
+            let offset = self.block.offset;
+            if offset == 0 {
+                return Ok(false);
+            }
+            let number = self.block_number.checked_sub(1).ok_or_else(|| self.bad_directory())?;
+            self.block = self.run.read_block(self.run.block_offset(number)?)?;
+            if self.block.end != offset {
+                return Err(self.bad_directory());
+            }
+            (self.block_number, end) = (number, self.block.entries.len());
+            let start = self.run.offset + self.block.offset;
+            let behind = self.run.file.mapped(start.saturating_sub(PREFETCH_BYTES), PREFETCH_BYTES);
+            crate::disk::prefetch(behind.unwrap_or_default());
+            self.read_ahead(start.saturating_sub(2 * READ_AHEAD_BYTES));
+        }
+        self.decode(0)?;
+        while self.entry.end < end {
+            self.decode(self.entry.end)?;
+        }
+        Ok(true)
+    }
+
+    fn read_ahead(&mut self, from: usize) {
+        let walked = self.block.end - self.block.offset;
+        self.bytes_until_read_ahead = self.bytes_until_read_ahead.saturating_sub(walked);
+        if self.bytes_until_read_ahead == 0 {
+            self.bytes_until_read_ahead = READ_AHEAD_BYTES;
+            self.run.file.prefetch(from, 2 * READ_AHEAD_BYTES);
+        }
+    }
+
+    #[inline]
+    fn decode(&mut self, start: usize) -> Result<()> {
+        let entry = Entry::decode(&self.block.entries, start);
+        let Some((value, entry)) = entry.and_then(|entry| Some((entry.value()?, entry))) else {
+            return Err(self.run.bad_block(self.block.offset));
+        };
+        self.key.truncate(entry.shared);
+        self.key.extend_from_slice(entry.suffix);
+        (self.value, self.entry) = (value, Extent { start, end: entry.end });
+        Ok(())
+    }
+
+    #[cold]
+    fn bad_directory(&self) -> crate::Error {
+        self.run
+            .file
+            .corrupt(format_args!("bad directory at offset {}", self.run.directory_offset()))
+    }
+}

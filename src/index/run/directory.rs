@@ -1,0 +1,73 @@
+//! A run's directory: for each block, the head of its first key and its offset.
+//!
+//! It has no checks, because it is only ever a hint. The cursor confirms each answer against the
+//! blocks themselves.
+
+use std::ops::Range;
+
+use super::Run;
+use super::block::Entry;
+use crate::Result;
+use crate::key::{self, Direction, Gap, Span};
+
+pub const RECORD_BYTES: usize = 12;
+
+pub fn record(prefix: &[u8], first_key: &[u8], block_offset: u32) -> [u8; RECORD_BYTES] {
+    let mut record = [0; RECORD_BYTES];
+    record[..8].copy_from_slice(&key::head_after(prefix, first_key).to_le_bytes());
+    record[8..].copy_from_slice(&block_offset.to_le_bytes());
+    record
+}
+
+/// The first number in `range` for which `is_before` is false.
+#[inline]
+fn partition(range: Range<usize>, is_before: impl Fn(usize) -> Result<bool>) -> Result<usize> {
+    let Range { mut start, mut end } = range;
+    while start < end {
+        let middle = start + (end - start) / 2;
+        if is_before(middle)? { start = middle + 1 } else { end = middle }
+    }
+    Ok(start)
+}
+
+impl Run {
+    #[inline]
+    fn field<const N: usize>(&self, block: usize, offset: usize) -> Result<[u8; N]> {
+        let bytes = self.file.read(self.directory_offset() + block * RECORD_BYTES + offset, N)?;
+        Ok(*bytes.first_chunk().expect("that many bytes were read"))
+    }
+
+    #[inline]
+    fn block_head(&self, block: usize) -> Result<u64> {
+        self.field(block, 0).map(u64::from_le_bytes)
+    }
+
+    #[inline]
+    pub(super) fn block_offset(&self, block: usize) -> Result<usize> {
+        Ok(u32::from_le_bytes(self.field(block, 8)?) as usize)
+    }
+
+    /// How many blocks start before `gap`.
+    pub(super) fn blocks_before(&self, gap: Gap<'_>) -> Result<usize> {
+        let Gap::Before(key) = gap else { return Ok(self.block_count) };
+        let head = key::head_after(&self.prefix, key);
+        let lesser = partition(0..self.block_count, |block| Ok(self.block_head(block)? < head))?;
+        if lesser == self.block_count || self.block_head(lesser)? != head {
+            return Ok(lesser);
+        }
+        let tied =
+            partition(lesser..self.block_count, |block| Ok(self.block_head(block)? == head))?;
+        partition(lesser..tied, |block| {
+            let block = self.read_block(self.block_offset(block)?)?;
+            let first = Entry::decode(&block.entries, 0);
+            Ok(gap.follows(first.ok_or_else(|| self.bad_block(block.offset))?.suffix))
+        })
+    }
+
+    /// The blocks that may hold keys in `span`, or all of them.
+    pub fn blocks_in(&self, span: Option<Span<'_>>) -> Result<Range<usize>> {
+        let Some(span) = span else { return Ok(0..self.block_count) };
+        let first = self.blocks_before(span.start(Direction::Forward))?.saturating_sub(1);
+        Ok(first..self.blocks_before(span.start(Direction::Backward))?)
+    }
+}

@@ -1,0 +1,136 @@
+//! A run: an immutable, sorted table of keys, stored as
+//! `blocks | buckets | directory | usage`.
+//!
+//! The *blocks* hold the entries. The *buckets* are a filter that also says which block a key is
+//! in, so a lookup reads one cache line and one block. The *directory* finds the block for a
+//! seek. The *usage* table says which log segments the entries point to.
+
+mod block;
+mod buckets;
+mod cursor;
+mod directory;
+mod output;
+mod usage;
+mod writer;
+
+use std::sync::Arc;
+
+pub use cursor::RunCursor;
+pub use output::Output;
+pub use writer::RunWriter;
+
+use crate::Result;
+use crate::checksum::HashedKey;
+use crate::coding::{Decoder, Encode, narrow};
+use crate::folder::{Files, StoredFile};
+use crate::id::FileId;
+use crate::value::ReadValue;
+
+/// Runs, and the buckets in them, start at multiples of this.
+const ALIGN_BYTES: usize = 64;
+
+#[derive(Clone)]
+pub struct Run {
+    file: Arc<StoredFile>,
+    offset: usize,
+    blocks_bytes: usize,
+    bucket_count: usize,
+    block_count: usize,
+    usage_bytes: usize,
+    /// What all the keys start with, or the start of that.
+    prefix: Arc<[u8]>,
+    pub stats: RunStats,
+    /// A merge could not read it. It is left alone until the database is reopened.
+    pub is_damaged: bool,
+}
+
+/// What the merge policy knows of a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunStats {
+    pub entries: u64,
+    /// The bytes of its keys and values, wherever the values are.
+    pub data_bytes: u64,
+    pub longest_value: u64,
+    /// How many of its values are small enough to inline, but are still in the log.
+    pub loose_values: u64,
+    /// An estimate of the `data_bytes` that merging it with all older runs would drop.
+    pub garbage_bytes: u64,
+}
+
+impl Run {
+    pub fn file(&self) -> &Arc<StoredFile> {
+        &self.file
+    }
+
+    #[inline]
+    fn buckets_offset(&self) -> usize {
+        self.offset + self.blocks_bytes.next_multiple_of(ALIGN_BYTES)
+    }
+
+    #[inline]
+    fn directory_offset(&self) -> usize {
+        self.buckets_offset() + self.bucket_count * buckets::BUCKET_BYTES
+    }
+
+    fn usage_offset(&self) -> usize {
+        self.directory_offset() + self.block_count * directory::RECORD_BYTES
+    }
+
+    /// The bytes that it takes in its file.
+    pub fn stored_bytes(&self) -> usize {
+        (self.usage_offset() + self.usage_bytes - self.offset).next_multiple_of(ALIGN_BYTES)
+    }
+
+    /// What the run says of `key`, or `None` if older runs must be asked.
+    #[inline]
+    pub fn get(&self, key: HashedKey<'_>) -> Result<Option<ReadValue<'_>>> {
+        self.search_candidates(key.hash, |offset| {
+            self.prefetch_block(offset);
+            let block = self.read_block(offset)?.entries;
+            let found = block::find(&block, key.bytes).ok_or_else(|| self.bad_block(offset))?;
+            Ok(found.map(|value| value.map(|bytes| narrow(block, bytes.start..bytes.end))))
+        })
+    }
+
+    /// Starts loading the block that `get` will most likely read. Returns whether there is one.
+    #[inline]
+    pub fn prefetch_candidate(&self, hash: u64) -> bool {
+        let first = self.search_candidates(hash, |offset| Ok(Some(offset)));
+        first.ok().flatten().map(|offset| self.prefetch_block(offset)).is_some()
+    }
+
+    /// Appends the description that the manifest keeps.
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let RunStats { entries, data_bytes, longest_value, loose_values, garbage_bytes } =
+            self.stats;
+        out.varint(self.file.id().0.into());
+        out.varint(self.offset as u64);
+        for size in [self.blocks_bytes, self.bucket_count, self.block_count, self.usage_bytes] {
+            out.size(size);
+        }
+        out.bytes(&self.prefix);
+        for number in [entries, data_bytes, longest_value, loose_values, garbage_bytes] {
+            out.varint(number);
+        }
+    }
+
+    pub fn decode(input: &mut Decoder<'_>, files: &Files) -> Option<Self> {
+        Some(Self {
+            file: files.get(&FileId(input.u32()?))?.clone(),
+            offset: input.varint().filter(|&offset| offset < 1 << 48)? as usize,
+            blocks_bytes: input.size().filter(|&size| size > 0)?,
+            bucket_count: input.size().filter(|&count| count > 0)?,
+            block_count: input.size().filter(|&count| count > 0)?,
+            usage_bytes: input.size()?,
+            prefix: input.bytes()?.into(),
+            stats: RunStats {
+                entries: input.varint()?,
+                data_bytes: input.varint()?,
+                longest_value: input.varint()?,
+                loose_values: input.varint()?,
+                garbage_bytes: input.varint()?,
+            },
+            is_damaged: false,
+        })
+    }
+}

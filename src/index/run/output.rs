@@ -1,0 +1,70 @@
+//! The index file that new runs are appended to.
+
+use std::sync::Arc;
+
+use crate::Result;
+use crate::checksum::Salt;
+use crate::folder::{StoredFile, WritableFile};
+
+/// Aligned writes of this size land in huge pages, which makes later lookups faster.
+const WRITE_BYTES: usize = 2 << 20;
+
+pub struct Output {
+    file: WritableFile,
+    written: usize,
+    pending: Vec<u8>,
+}
+
+impl Output {
+    pub fn new(file: WritableFile) -> Self {
+        Self { file, written: 0, pending: Vec::new() }
+    }
+
+    pub fn stored(&self) -> &Arc<StoredFile> {
+        self.file.stored()
+    }
+
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.written + self.pending.len()
+    }
+
+    /// What checks on the next bytes are bound to.
+    #[inline]
+    pub fn place(&self) -> (Salt, usize) {
+        (self.stored().salt(), self.offset())
+    }
+
+    #[inline]
+    pub fn append(&mut self, mut bytes: &[u8]) -> Result<()> {
+        while let Some((fill, rest)) = bytes.split_at_checked(WRITE_BYTES - self.pending.len()) {
+            self.pending.extend_from_slice(fill);
+            self.write_pending()?;
+            bytes = rest;
+        }
+        self.pending.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn pad_to(&mut self, alignment: usize) -> Result<()> {
+        let padding = self.offset().next_multiple_of(alignment) - self.offset();
+        self.append(&[0; super::ALIGN_BYTES][..padding])
+    }
+
+    fn write_pending(&mut self) -> Result<()> {
+        self.file.write_at(&self.pending, self.written)?;
+        self.file.start_writeback(self.written, self.pending.len());
+        self.written += self.pending.len();
+        self.pending.clear();
+        Ok(())
+    }
+
+    /// Makes the file durable and its runs readable. Returns its size.
+    pub fn finish(mut self) -> Result<usize> {
+        self.write_pending()?;
+        self.file.sync()?;
+        self.file.make_readable()?;
+        Ok(self.written)
+    }
+}

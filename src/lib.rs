@@ -1,0 +1,64 @@
+//! Neap is an embedded, ordered key-value engine whose write-ahead log is its value store.
+//!
+//! ```
+//! use neap::{Batch, Db, KeyRange, Options};
+//!
+//! # fn main() -> neap::Result<()> {
+//! # let folder = tempfile::tempdir().unwrap();
+//! let db = Db::open(folder.path(), Options::new())?;
+//! let users = db.space("users")?;
+//! let emails = db.space("emails")?;
+//!
+//! let mut batch = Batch::new();
+//! batch.put(&users, "user/1", "Ada")?;
+//! batch.put(&emails, "ada@example.com", "user/1")?;
+//! db.commit(&batch)?;
+//!
+//! assert_eq!(users.get("user/1")?.as_deref(), Some(&b"Ada"[..]));
+//! for entry in users.iter(KeyRange::prefix("user/"))? {
+//!     let (key, value) = entry?;
+//!     println!("{key:?} = {value:?}");
+//! }
+//! db.close()
+//! # }
+//! ```
+
+mod api;
+mod checksum;
+mod coding;
+mod delta;
+mod disk;
+mod engine;
+mod error;
+mod event;
+mod folder;
+mod id;
+mod index;
+mod key;
+pub mod limits;
+mod log;
+mod manifest;
+mod metrics;
+mod options;
+mod read;
+mod resources;
+mod sizes;
+mod value;
+mod version;
+
+pub use api::{Batch, Change, Db, Entries, Iter, Pinned, Snapshot, Space, View};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, Level};
+pub use key::KeyRange;
+pub use metrics::Collector;
+pub use options::{Durability, Options, ReadMode, SpaceOptions};
+pub use read::Estimate;
+pub use resources::Resources;
+
+/// The seams through which Neap's own tests shrink the engine and replace its disk.
+/// Nothing here is stable.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::disk::{Access, Directory, Disk, File, Mapping, SystemDisk};
+    pub use crate::sizes::Sizes;
+}

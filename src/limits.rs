@@ -1,0 +1,54 @@
+//! The sizes past which a call is refused with [`InvalidArgument`](crate::ErrorKind).
+
+use crate::{Error, Result};
+
+/// The longest key.
+pub const MAX_KEY_BYTES: usize = 65_535;
+/// The longest value.
+pub const MAX_VALUE_BYTES: usize = 1 << 30;
+/// The most bytes of keys, bounds and values in one batch.
+pub const MAX_BATCH_BYTES: usize = 1 << 31;
+/// The most changes in one batch.
+pub const MAX_BATCH_CHANGES: usize = 4_000_000;
+/// The most spaces in one database.
+pub const MAX_SPACES: usize = 16_384;
+/// The longest name of a space.
+pub const MAX_SPACE_NAME_BYTES: usize = 255;
+/// The smallest memory budget.
+pub const MIN_MEMORY_BUDGET_BYTES: usize = 1 << 20;
+
+/// Refuses a `size` past `limit`. `what` ends in the unit, as in "the key's length in bytes".
+#[inline]
+pub(crate) fn check(what: &str, size: usize, limit: usize) -> Result<()> {
+    if size <= limit {
+        return Ok(());
+    }
+    Err(refusal(what, size, limit))
+}
+
+#[cold]
+fn refusal(what: &str, size: usize, limit: usize) -> Error {
+    Error::invalid(format!("{what} is {size}, past the limit of {limit}"))
+}
+
+#[inline]
+pub(crate) fn check_key(key: &[u8]) -> Result<()> {
+    check("the key's length in bytes", key.len(), MAX_KEY_BYTES)
+}
+
+#[inline]
+pub(crate) fn check_value(value: &[u8]) -> Result<()> {
+    check("the value's length in bytes", value.len(), MAX_VALUE_BYTES)
+}
+
+/// A bound may be one byte longer than a key, so that it can lie just past the longest one.
+pub(crate) fn check_bound(bound: &[u8]) -> Result<()> {
+    check("the bound's length in bytes", bound.len(), MAX_KEY_BYTES + 1)
+}
+
+pub(crate) fn check_space_name(name: &str) -> Result<()> {
+    if name.is_empty() || name.contains('\0') {
+        return Err(Error::invalid("a space's name must not be empty or hold a NUL"));
+    }
+    check("the name's length in bytes", name.len(), MAX_SPACE_NAME_BYTES)
+}

@@ -1,0 +1,163 @@
+//! One commit in the log: `check | sequence | table length | table | values`.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::{Op, Ops, Place, value};
+use crate::checksum::{self, Salt};
+use crate::coding::{Decoder, Encode, varint_len};
+use crate::folder::StoredFile;
+use crate::id::{FileId, Sequence};
+use crate::{ErrorKind, Result};
+
+const MAX_HEAD_BYTES: usize = 4 + 10 + 5;
+
+/// A commit that is ready to be logged. Everything that does not depend on its place is done, so
+/// that little is left to do under the commit lock.
+pub struct Commit<'a> {
+    table: &'a [u8],
+    table_sum: u32,
+    op_count: usize,
+    /// The values one after another, with the length of each and the sums of all their chunks.
+    values: &'a [u8],
+    value_lens: &'a [u32],
+    value_sums: &'a [u32],
+}
+
+impl<'a> Commit<'a> {
+    #[inline]
+    pub fn new(
+        (table, op_count): (&'a [u8], usize),
+        values: &'a [u8],
+        value_lens: &'a [u32],
+        value_sums: &'a [u32],
+    ) -> Self {
+        Self { table, table_sum: checksum::sum(table), op_count, values, value_lens, value_sums }
+    }
+
+    #[inline]
+    fn values_len(&self) -> usize {
+        self.values.len() + 4 * self.value_sums.len()
+    }
+
+    #[inline]
+    pub fn table(&self) -> &'a [u8] {
+        self.table
+    }
+
+    #[inline]
+    pub fn op_count(&self) -> usize {
+        self.op_count
+    }
+
+    /// The bytes that its frame takes.
+    #[inline]
+    pub fn frame_len(&self, sequence: Sequence) -> usize {
+        let head = 4 + varint_len(sequence) + varint_len(self.table.len() as u64);
+        head + self.table.len() + self.values_len()
+    }
+
+    /// Gives `emit` the pieces of its frame, to be stored at `offset` in `segment`.
+    #[inline]
+    pub(super) fn write(
+        &self,
+        sequence: Sequence,
+        (segment, offset): (&StoredFile, usize),
+        mut emit: impl FnMut(&[u8]),
+    ) -> Frame<'a> {
+        let mut head = SmallVec::<[u8; MAX_HEAD_BYTES]>::new();
+        head.raw(&check(segment.salt(), sequence, self.table_sum, offset));
+        head.varint(sequence);
+        head.size(self.table.len());
+        emit(&head);
+        emit(self.table);
+
+        let values_offset = offset + head.len() + self.table.len();
+        let (mut end, mut values, mut sums) = (values_offset, self.values, self.value_sums);
+        for len in self.value_lens.iter().map(|&len| len as usize) {
+            let (value, value_sums);
+            (value, values) = values.split_at(len);
+            (value_sums, sums) = sums.split_at(value::chunk_count(len));
+            value::write(value, value_sums, (segment.salt(), end), &mut emit);
+            end += value::stored_len(len);
+        }
+        let (table, op_count) = (Cow::Borrowed(self.table), self.op_count);
+        Frame { sequence, table, op_count, segment: segment.id(), offset, values_offset, end }
+    }
+}
+
+#[inline]
+fn check(salt: Salt, sequence: Sequence, table_sum: u32, offset: usize) -> [u8; 4] {
+    salt.with(sequence).bind(table_sum, offset)
+}
+
+/// A commit that is in the log.
+pub struct Frame<'a> {
+    pub sequence: Sequence,
+    pub table: Cow<'a, [u8]>,
+    pub op_count: usize,
+    pub segment: FileId,
+    pub offset: usize,
+    values_offset: usize,
+    pub end: usize,
+}
+
+impl<'a> Frame<'a> {
+    /// The frame at `offset`, if it is that of commit `sequence`, its table is intact, and the
+    /// file is long enough for its values.
+    pub fn read(
+        segment: &'a StoredFile,
+        offset: usize,
+        sequence: Sequence,
+    ) -> Result<Option<Self>> {
+        let Some(room) = segment.size().checked_sub(offset) else { return Ok(None) };
+        let head_bytes = segment.read(offset, room.min(MAX_HEAD_BYTES))?;
+        let mut head = Decoder(&head_bytes);
+        let (stored_check, stored_sequence) = (head.array(), head.varint());
+        let Some(table_len) = head.size() else { return Ok(None) };
+        let head_len = head_bytes.len() - head.0.len();
+        if stored_sequence != Some(sequence) || head_len + table_len > room {
+            return Ok(None);
+        }
+
+        let table = segment.read(offset + head_len, table_len)?;
+        if stored_check != Some(check(segment.salt(), sequence, checksum::sum(&table), offset)) {
+            return Ok(None);
+        }
+        let values_offset = offset + head_len + table_len;
+        let (mut ops, mut op_count, mut end) = (Ops::new(&table), 0, values_offset);
+        for (_, op) in &mut ops {
+            op_count += 1;
+            if let Op::Put { value_len, .. } = op {
+                end += value::stored_len(value_len);
+            }
+        }
+        let whole = ops.is_at_end() && end <= segment.size();
+        let segment = segment.id();
+        Ok(whole.then_some(Self { sequence, table, op_count, segment, offset, values_offset, end }))
+    }
+
+    /// Whether every value is intact too.
+    pub fn has_intact_values(&self, segment: &StoredFile) -> Result<bool> {
+        for (_, _, place) in self.ops() {
+            match value::read(segment, place) {
+                Err(error) if error.kind() == ErrorKind::Corrupt => return Ok(false),
+                result => drop(result?),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Each operation with the place of its value, which is empty unless it is a put.
+    #[inline]
+    pub fn ops(&self) -> impl Iterator<Item = (crate::id::SpaceId, Op<'_>, Place)> + Clone {
+        let (segment, mut offset) = (self.segment, self.values_offset);
+        Ops::new(&self.table).map(move |(space, op)| {
+            let len = if let Op::Put { value_len, .. } = op { value_len } else { 0 };
+            let place = Place { segment, offset: offset as u32, len: len as u32 };
+            offset += value::stored_len(len);
+            (space, op, place)
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! A segment's header, which carries the synced mark: the last commit known to be on disk.
+//!
+//! It is the only thing that is ever overwritten in place. It fits one sector, so a power cut
+//! leaves the old or the new one, and it has a page to itself, so no frame is rewritten with it.
+
+use crate::Result;
+use crate::coding::Decoder;
+use crate::folder::{StoredFile, WritableFile};
+use crate::id::Sequence;
+
+/// Where a segment's first frame starts.
+pub const HEADER_BYTES: usize = 4096;
+
+const MAGIC: [u8; 8] = *b"neap-log";
+const USED_BYTES: usize = 8 + 8 + 4;
+
+fn encode(segment: &StoredFile, mark: Sequence) -> [u8; USED_BYTES] {
+    let mut header = [0; USED_BYTES];
+    let (body, check) = header.split_at_mut(16);
+    body[..8].copy_from_slice(&MAGIC);
+    body[8..].copy_from_slice(&mark.to_le_bytes());
+    check.copy_from_slice(&segment.salt().check(body, 0));
+    header
+}
+
+pub fn write_mark(segment: &WritableFile, mark: Sequence) -> Result<()> {
+    segment.write_at(&encode(segment.stored(), mark), 0)
+}
+
+pub fn read_mark(segment: &StoredFile) -> Result<Sequence> {
+    let header = segment.read(0, USED_BYTES)?;
+    let mark = Decoder(&header[MAGIC.len()..]).array().map(u64::from_le_bytes);
+    mark.filter(|&mark| *header == encode(segment, mark))
+        .ok_or_else(|| segment.corrupt("bad header"))
+}

@@ -1,0 +1,107 @@
+//! A value in the log: one check for each 64 KiB, and then its bytes.
+//!
+//! The checks are bound to their place, so a value can be read and verified without its frame.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::Result;
+use crate::checksum::{self, Salt};
+use crate::folder::StoredFile;
+use crate::id::FileId;
+
+const CHUNK_BYTES: usize = 64 << 10;
+const CHECK_BYTES: usize = 4;
+
+/// Where a value lies in the log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub segment: FileId,
+    /// Where its first check is.
+    pub offset: u32,
+    /// The value's length, without its checks.
+    pub len: u32,
+}
+
+impl Place {
+    /// Where the value's own bytes are.
+    #[inline]
+    pub fn bytes(self) -> Range<usize> {
+        let start = self.offset as usize + chunk_count(self.len as usize) * CHECK_BYTES;
+        start..start + self.len as usize
+    }
+
+    /// The bytes that it takes in the log.
+    #[inline]
+    pub fn stored_len(self) -> usize {
+        stored_len(self.len as usize)
+    }
+}
+
+#[inline]
+pub fn chunk_count(len: usize) -> usize {
+    len.div_ceil(CHUNK_BYTES)
+}
+
+/// The bytes that a value of `len` takes in the log.
+#[inline]
+pub fn stored_len(len: usize) -> usize {
+    len + chunk_count(len) * CHECK_BYTES
+}
+
+/// The sum of each chunk of `value`.
+#[inline]
+pub fn sums(value: &[u8]) -> impl Iterator<Item = u32> {
+    value.chunks(CHUNK_BYTES).map(checksum::sum)
+}
+
+/// Gives `emit` the pieces of a value that is to be stored at `offset`.
+#[inline]
+pub fn write(
+    value: &[u8],
+    sums: &[u32],
+    (salt, offset): (Salt, usize),
+    emit: &mut impl FnMut(&[u8]),
+) {
+    for (chunk, &sum) in sums.iter().enumerate() {
+        emit(&salt.bind(sum, offset + chunk * CHECK_BYTES));
+    }
+    emit(value);
+}
+
+#[inline]
+pub fn prefetch(segment: &StoredFile, place: Place) {
+    segment.prefetch(place.offset as usize, place.stored_len());
+}
+
+/// Reads and verifies a whole value.
+#[inline]
+pub fn read(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {
+    read_part(segment, place, 0..place.len as usize)
+}
+
+/// Reads `part` of a value, which must lie inside it, and verifies the chunks that it touches.
+pub fn fetch_part(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<Cow<'_, [u8]>> {
+    let start = part.start - part.start % CHUNK_BYTES;
+    let end = part.end.next_multiple_of(CHUNK_BYTES).min(place.len as usize);
+    segment.prefetch(place.bytes().start + start, end - start);
+    read_part(segment, place, part)
+}
+
+#[inline]
+fn read_part(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<Cow<'_, [u8]>> {
+    let chunks = part.start / CHUNK_BYTES..chunk_count(part.end);
+    let start = chunks.start * CHUNK_BYTES;
+    let end = (chunks.end * CHUNK_BYTES).min(place.len as usize);
+    let mut check_offset = place.offset as usize + chunks.start * CHECK_BYTES;
+
+    let checks = segment.read(check_offset, chunks.len() * CHECK_BYTES)?;
+    let bytes = segment.read(place.bytes().start + start, end - start)?;
+    for (sum, check) in sums(&bytes).zip(checks.as_chunks().0) {
+        if segment.salt().bind(sum, check_offset) != *check {
+            return Err(segment.corrupt(format_args!("bad value at offset {}", place.offset)));
+        }
+        check_offset += CHECK_BYTES;
+    }
+    Ok(crate::coding::narrow(bytes, part.start - start..part.end - start))
+}

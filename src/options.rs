@@ -1,0 +1,250 @@
+//! What can be chosen when opening a database or a space, by method or as text.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::disk::{Disk, SystemDisk};
+use crate::event::{Event, Listener};
+use crate::sizes::Sizes;
+use crate::{Error, Resources, Result};
+
+/// What has happened to a write by the time it returns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Durability {
+    /// It is on disk. Concurrent writers share syncs.
+    #[default]
+    Synced,
+    /// It survives the death of the process, and reaches the disk within a second or at
+    /// [`Db::sync`](crate::Db::sync).
+    Buffered,
+}
+
+/// How stored files are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ReadMode {
+    /// Through memory mappings. A media error under one raises `SIGBUS`.
+    #[default]
+    Mapped,
+    /// With `pread` and `pwrite` alone: slower, but a media error is an [`Io`](crate::ErrorKind::Io)
+    /// error.
+    Pread,
+}
+
+/// How to open a database.
+///
+/// ```
+/// use neap::{Durability, Options};
+///
+/// let by_method = Options::new().durability(Durability::Buffered).memory_budget(512 << 20);
+/// let as_text: Options = "durability=buffered,memory_budget=512MiB".parse()?;
+/// # Ok::<(), neap::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Options {
+    pub(crate) create: bool,
+    pub(crate) read_only: bool,
+    pub(crate) durability: Durability,
+    pub(crate) read_mode: ReadMode,
+    pub(crate) memory_budget: Option<usize>,
+    pub(crate) resources: Option<Resources>,
+    pub(crate) listener: Option<Listener>,
+    pub(crate) sizes: Sizes,
+    pub(crate) disk: Arc<dyn Disk>,
+}
+
+impl Options {
+    /// The defaults: create if missing, synced writes, mapped reads, 256 MiB of memory.
+    pub fn new() -> Self {
+        Self {
+            create: true,
+            read_only: false,
+            durability: Durability::default(),
+            read_mode: ReadMode::default(),
+            memory_budget: None,
+            resources: None,
+            listener: None,
+            sizes: Sizes::default(),
+            disk: Arc::new(SystemDisk),
+        }
+    }
+
+    /// Whether a missing or empty directory becomes a new database. Its parent must exist.
+    pub fn create(self, create: bool) -> Self {
+        Self { create, ..self }
+    }
+
+    /// Whether to refuse writes and change nothing on disk.
+    pub fn read_only(self, read_only: bool) -> Self {
+        Self { read_only, ..self }
+    }
+
+    /// The durability of writes that do not name their own.
+    pub fn durability(self, durability: Durability) -> Self {
+        Self { durability, ..self }
+    }
+
+    /// How stored files are read.
+    pub fn read_mode(self, read_mode: ReadMode) -> Self {
+        Self { read_mode, ..self }
+    }
+
+    /// The most heap that the database should use, whatever its size.
+    pub fn memory_budget(self, bytes: usize) -> Self {
+        Self { memory_budget: Some(bytes), ..self }
+    }
+
+    /// Shares a memory budget and background threads with other databases, in place of
+    /// [`memory_budget`](Self::memory_budget).
+    pub fn resources(self, resources: &Resources) -> Self {
+        Self { resources: Some(resources.clone()), ..self }
+    }
+
+    /// Calls `listener`, on any thread, with each event that also goes to the `log` crate.
+    /// It may read the database; writing, syncing and closing are refused.
+    pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn sizes(self, sizes: Sizes) -> Self {
+        Self { sizes, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn disk(self, disk: Arc<dyn Disk>) -> Self {
+        Self { disk, ..self }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("create", &self.create)
+            .field("read_only", &self.read_only)
+            .field("durability", &self.durability)
+            .field("read_mode", &self.read_mode)
+            .field("memory_budget", &self.memory_budget)
+            .finish_non_exhaustive()
+    }
+}
+
+impl FromStr for Options {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        use {Durability::*, ReadMode::*};
+        settings(text)?.into_iter().try_fold(Self::new(), |options, setting| {
+            Ok(match setting.name {
+                "create" => options.create(setting.flag()?),
+                "read_only" => options.read_only(setting.flag()?),
+                "durability" => options
+                    .durability(setting.one_of([("synced", Synced), ("buffered", Buffered)])?),
+                "read_mode" => {
+                    options.read_mode(setting.one_of([("mapped", Mapped), ("pread", Pread)])?)
+                }
+                "memory_budget" => options.memory_budget(setting.bytes()?),
+                _ => {
+                    Err(setting.unknown("create, durability, memory_budget, read_mode, read_only"))?
+                }
+            })
+        })
+    }
+}
+
+/// How to open a space.
+#[derive(Clone, Debug)]
+pub struct SpaceOptions {
+    pub(crate) create: bool,
+}
+
+impl SpaceOptions {
+    /// The defaults: create the space if it is missing.
+    pub fn new() -> Self {
+        Self { create: true }
+    }
+
+    /// Whether a missing space is created.
+    pub fn create(self, create: bool) -> Self {
+        Self { create }
+    }
+}
+
+impl Default for SpaceOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl FromStr for SpaceOptions {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        settings(text)?.into_iter().try_fold(Self::new(), |options, setting| match setting.name {
+            "create" => Ok(options.create(setting.flag()?)),
+            _ => Err(setting.unknown("create")),
+        })
+    }
+}
+
+/// One `name=value` of an option text.
+struct Setting<'a> {
+    name: &'a str,
+    value: &'a str,
+}
+
+/// Splits `"name=value,name=value"`. Blanks around the parts and empty items mean nothing.
+fn settings(text: &str) -> Result<Vec<Setting<'_>>> {
+    const MAX_TEXT_BYTES: usize = 4096;
+    crate::limits::check("the options' length in bytes", text.len(), MAX_TEXT_BYTES)?;
+    let mut settings: Vec<Setting<'_>> = Vec::new();
+    for item in text.split(',').filter(|item| !item.trim().is_empty()) {
+        let (name, value) = item.split_once('=').unwrap_or((item, ""));
+        let (name, value) = (name.trim(), value.trim());
+        if settings.iter().any(|earlier| earlier.name == name) {
+            return Err(Error::invalid(format!("the option {name:?} is given twice")));
+        }
+        settings.push(Setting { name, value });
+    }
+    Ok(settings)
+}
+
+impl Setting<'_> {
+    fn flag(&self) -> Result<bool> {
+        self.one_of([("true", true), ("false", false)])
+    }
+
+    fn one_of<T: Copy, const N: usize>(&self, choices: [(&str, T); N]) -> Result<T> {
+        let chosen = choices.iter().find(|(name, _)| *name == self.value);
+        let allowed = || choices.map(|(name, _)| name).join(" or ");
+        chosen.map(|&(_, value)| value).ok_or_else(|| self.bad_value(&allowed()))
+    }
+
+    fn bytes(&self) -> Result<usize> {
+        self.amount([("", 1), ("B", 1), ("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30)])
+            .ok_or_else(|| self.bad_value("a whole number of B, KiB, MiB or GiB, such as 512MiB"))
+    }
+
+    /// A whole number times one of `units`.
+    fn amount<const N: usize>(&self, units: [(&str, usize); N]) -> Option<usize> {
+        let unit = self.value.trim_start_matches(|c: char| c.is_ascii_digit());
+        let number: usize = self.value.strip_suffix(unit)?.parse().ok()?;
+        let (_, factor) = units.into_iter().find(|(name, _)| *name == unit.trim())?;
+        number.checked_mul(factor)
+    }
+
+    fn bad_value(&self, allowed: &str) -> Error {
+        let Self { name, value } = self;
+        Error::invalid(format!("the option {name} must be {allowed}, not {value:?}"))
+    }
+
+    fn unknown(&self, allowed: &str) -> Error {
+        Error::invalid(format!("unknown option {:?}; allowed: {allowed}", self.name))
+    }
+}

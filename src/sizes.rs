@@ -1,0 +1,41 @@
+//! The sizes that shape the engine. Users never set them; tests shrink them.
+
+/// Sizes of the engine's parts.
+#[derive(Clone, Debug)]
+pub struct Sizes {
+    /// The size of the first log segment after opening or idling.
+    pub first_segment_bytes: usize,
+    /// The size that segments grow to, until the database is 64 times larger than this.
+    pub segment_bytes: usize,
+    /// The most memory that one generation of deltas takes. With `generation_log_bytes`, it
+    /// bounds the time that recovery takes.
+    pub generation_bytes: usize,
+    /// The most log that one generation covers.
+    pub generation_log_bytes: usize,
+    /// The size at which a merge cuts shards, until a space has a thousand of them.
+    pub shard_bytes: usize,
+    /// The size past which an index block is closed.
+    pub block_bytes: usize,
+    /// The longest value that moves into the index. At most 128.
+    pub inline_value_bytes: usize,
+    /// How much index one step of background merging rewrites.
+    pub merge_step_bytes: usize,
+    /// How often buffered writes are synced, and how long without writes counts as idle.
+    pub tick_ms: u64,
+}
+
+impl Default for Sizes {
+    fn default() -> Self {
+        Self {
+            first_segment_bytes: 256 << 10,
+            segment_bytes: 64 << 20,
+            generation_bytes: 112 << 20,
+            generation_log_bytes: 512 << 20,
+            shard_bytes: 4 << 20,
+            block_bytes: 320,
+            inline_value_bytes: 128,
+            merge_step_bytes: 64 << 20,
+            tick_ms: 500,
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! What the index knows of a key's value.
+
+use std::borrow::Cow;
+
+use crate::log::Place;
+
+/// The outcome of a lookup, whose inline bytes are a copy only if they were read with `pread`.
+pub type ReadValue<'a> = Value<Cow<'a, [u8]>>;
+
+/// `B` is how inline bytes are held: borrowed, owned, or as a range of some buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Value<B> {
+    /// A tombstone, which hides what older layers hold.
+    Deleted,
+    Inline(B),
+    Logged(Place),
+}
+
+impl<B> Value<B> {
+    #[inline]
+    pub fn map<C>(self, convert: impl FnOnce(B) -> C) -> Value<C> {
+        match self {
+            Self::Deleted => Value::Deleted,
+            Self::Inline(bytes) => Value::Inline(convert(bytes)),
+            Self::Logged(place) => Value::Logged(place),
+        }
+    }
+
+    #[inline]
+    pub fn is_deleted(&self) -> bool {
+        matches!(self, Self::Deleted)
+    }
+}
+
+impl<B: AsRef<[u8]>> Value<B> {
+    /// The value's length, or `None` for a tombstone.
+    #[inline]
+    pub fn len(&self) -> Option<usize> {
+        match self {
+            Self::Deleted => None,
+            Self::Inline(bytes) => Some(bytes.as_ref().len()),
+            Self::Logged(place) => Some(place.len as usize),
+        }
+    }
+}
+
+/// Where some bytes lie in a buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extent {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Extent {
+    #[inline]
+    pub fn of(self, buffer: &[u8]) -> &[u8] {
+        &buffer[self.start..self.end]
+    }
+}
