@@ -11,8 +11,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The database or space does not exist, and creating it was not asked for.
+    /// The database, space or consumer does not exist, and creating it was not asked for.
     NotFound,
+    /// A condition of the commit does not hold. Nothing was changed.
+    Conflict,
     /// The call was refused as it stands, and changed nothing.
     InvalidArgument,
     /// The database has been closed.
@@ -23,6 +25,8 @@ pub enum ErrorKind {
     ReadOnly,
     /// The space has been dropped.
     SpaceDropped,
+    /// The changes that a feed would give next are no longer in the log.
+    FellBehind,
     /// The disk, a quota or the file-size limit is exhausted. The call may be retried.
     NoSpace,
     /// The operating system reported another failure.

@@ -41,6 +41,14 @@ pub fn refuse_in_callback() -> Result<()> {
     Ok(())
 }
 
+/// Runs a user's callback. A panic in it must not cut short the engine's work, so it gives `None`.
+pub fn call_back<T>(callback: impl FnOnce() -> T) -> Option<T> {
+    let outer = IN_CALLBACK.replace(true);
+    let result = catch_unwind(AssertUnwindSafe(callback));
+    IN_CALLBACK.set(outer);
+    result.ok()
+}
+
 /// Where one database's events go.
 pub struct Events {
     pub path: PathBuf,
@@ -49,14 +57,11 @@ pub struct Events {
 
 impl Events {
     pub fn emit(&self, level: Level, message: &str) {
-        let outer = IN_CALLBACK.replace(true);
-        // A listener's panic must not cut short the work that it was told about.
-        let _ = catch_unwind(AssertUnwindSafe(|| {
+        call_back(|| {
             ::log::log!(target: "neap", level, "{:?}: {message}", self.path);
             if let Some(listener) = &self.listener {
                 listener(Event { level, message });
             }
-        }));
-        IN_CALLBACK.set(outer);
+        });
     }
 }

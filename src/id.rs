@@ -13,3 +13,4 @@ pub type Sequence = u64;
 
 /// A map keyed by ids, which are ours and need no defence against chosen collisions.
 pub type IdMap<K, V> = rustc_hash::FxHashMap<K, V>;
+pub type IdSet<K> = rustc_hash::FxHashSet<K>;

@@ -25,12 +25,14 @@
 
 mod api;
 mod checksum;
+mod clock;
 mod coding;
 mod delta;
 mod disk;
 mod engine;
 mod error;
 mod event;
+mod feed;
 mod folder;
 mod id;
 mod index;
@@ -41,18 +43,26 @@ mod manifest;
 mod metrics;
 mod options;
 mod read;
+mod reclaim;
 mod resources;
 mod sizes;
+mod space;
 mod value;
 mod version;
 
-pub use api::{Batch, Change, Db, Entries, Iter, Pinned, Snapshot, Space, View};
+pub use api::{
+    Batch, Change, Db, Entries, Iter, MergeOp, Pinned, Snapshot, Space, Transaction, View,
+};
+pub use clock::Expiry;
+pub use engine::{Candidate, Verdict};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Level};
+pub use feed::{Feed, FeedChange, FeedEntry};
 pub use key::KeyRange;
 pub use metrics::Collector;
-pub use options::{Durability, Options, ReadMode, SpaceOptions};
+pub use options::{Compression, Durability, Options, ReadMode, SpaceOptions};
 pub use read::Estimate;
+pub use reclaim::Usage;
 pub use resources::Resources;
 
 /// The seams through which Neap's own tests shrink the engine and replace its disk.

@@ -12,7 +12,11 @@ pub const MAX_BATCH_BYTES: usize = 1 << 31;
 pub const MAX_BATCH_CHANGES: usize = 4_000_000;
 /// The most spaces in one database.
 pub const MAX_SPACES: usize = 16_384;
-/// The longest name of a space.
+/// The most named consumers of one database's change feed.
+pub const MAX_CONSUMERS: usize = 1024;
+/// The most keys that a space can be told to keep for each prefix.
+pub const MAX_KEEP_NEWEST: usize = 65_536;
+/// The longest name of a space or a consumer.
 pub const MAX_SPACE_NAME_BYTES: usize = 255;
 /// The smallest memory budget.
 pub const MIN_MEMORY_BUDGET_BYTES: usize = 1 << 20;
@@ -38,7 +42,17 @@ pub(crate) fn check_key(key: &[u8]) -> Result<()> {
 
 #[inline]
 pub(crate) fn check_value(value: &[u8]) -> Result<()> {
-    check("the value's length in bytes", value.len(), MAX_VALUE_BYTES)
+    check_value_len(value.len())
+}
+
+#[inline]
+pub(crate) fn check_value_len(len: usize) -> Result<()> {
+    check("the value's length in bytes", len, MAX_VALUE_BYTES)
+}
+
+#[inline]
+pub(crate) fn check_batch_size(size: usize) -> Result<()> {
+    check("the batch's size in bytes", size, MAX_BATCH_BYTES)
 }
 
 /// A bound may be one byte longer than a key, so that it can lie just past the longest one.
@@ -46,9 +60,9 @@ pub(crate) fn check_bound(bound: &[u8]) -> Result<()> {
     check("the bound's length in bytes", bound.len(), MAX_KEY_BYTES + 1)
 }
 
-pub(crate) fn check_space_name(name: &str) -> Result<()> {
+pub(crate) fn check_name(name: &str) -> Result<()> {
     if name.is_empty() || name.contains('\0') {
-        return Err(Error::invalid("a space's name must not be empty or hold a NUL"));
+        return Err(Error::invalid("a name must not be empty or hold a NUL"));
     }
     check("the name's length in bytes", name.len(), MAX_SPACE_NAME_BYTES)
 }

@@ -9,9 +9,10 @@ use std::sync::Arc;
 use crate::checksum::{self, KeyHasher, Salt};
 use crate::coding::{Decoder, Encode};
 use crate::folder::{FileKind, FileName, Files, Folder, StoredFile};
-use crate::id::{FileId, SpaceId};
+use crate::id::{FileId, Sequence, SpaceId};
 use crate::index::{Run, Shard, Shards};
-use crate::log::LogPoint;
+use crate::log::{Contents, DroppedSpace, LogPoint};
+use crate::space::{CONSUMERS, DEADLINES, FIRST_USER_SPACE, Settings};
 use crate::{Error, ErrorKind, Result};
 
 const NAME: &str = "MANIFEST";
@@ -27,13 +28,28 @@ pub struct Manifest {
     pub seed: u64,
     pub next_space: SpaceId,
     pub replay_from: LogPoint,
-    pub segments: BTreeMap<FileId, Arc<StoredFile>>,
-    pub spaces: BTreeMap<SpaceId, SpaceRecord>,
+    /// The clock's floor.
+    pub time_floor: u64,
+    /// With `dropped`, what the change feed needs to know of the log before `replay_from`.
+    pub forgotten_through: Sequence,
+    pub dropped: Vec<DroppedSpace>,
+    pub segments: BTreeMap<FileId, SegmentRecord>,
+    pub spaces: Spaces,
 }
 
+pub type Spaces = BTreeMap<SpaceId, SpaceRecord>;
+
 #[derive(Clone)]
+pub struct SegmentRecord {
+    pub file: Arc<StoredFile>,
+    /// As far as `replay_from`.
+    pub contents: Arc<Contents>,
+}
+
+#[derive(Clone, Default)]
 pub struct SpaceRecord {
     pub name: Arc<str>,
+    pub settings: Settings,
     pub shards: Arc<Shards>,
 }
 
@@ -63,10 +79,13 @@ impl Manifest {
         let seed = crate::disk::random_seed().map_err(|cause| Error::io("seed", path, cause))?;
         let manifest = Self {
             seed,
-            next_space: SpaceId(1),
+            next_space: FIRST_USER_SPACE,
             replay_from: LogPoint::at_start(folder.next_id(), 0),
+            time_floor: 0,
+            forgotten_through: 0,
+            dropped: Vec::new(),
             segments: BTreeMap::new(),
-            spaces: BTreeMap::new(),
+            spaces: [DEADLINES, CONSUMERS].map(|id| (id, SpaceRecord::default())).into(),
         };
         folder.sync_parent()?;
         folder.replace(NAME, DRAFT_NAME, &manifest.encode(folder))?;
@@ -85,10 +104,29 @@ impl Manifest {
         self.spaces.values().flat_map(|space| space.shards.runs())
     }
 
+    /// The segments that hold commits, in order.
+    pub fn log(&self) -> impl DoubleEndedIterator<Item = &SegmentRecord> {
+        self.segments.values().filter(|segment| segment.file.name().kind == FileKind::Log)
+    }
+
+    /// Removes segments, and with them whatever only their changes needed.
+    pub fn remove_segments(&mut self, ids: &[FileId]) {
+        for segment in ids.iter().filter_map(|id| self.segments.remove(id)) {
+            self.forgotten_through = self.forgotten_through.max(segment.contents.last_change);
+        }
+        self.dropped.retain(|space| space.sequence > self.forgotten_through);
+    }
+
+    pub fn stored_bytes(&self) -> usize {
+        self.files().values().map(|file| file.size()).sum()
+    }
+
     /// Every file that it names.
     pub fn files(&self) -> Files {
         let mut files = Files::default();
-        for file in self.segments.values().chain(self.runs().map(Run::file)) {
+        for file in
+            self.segments.values().map(|segment| &segment.file).chain(self.runs().map(Run::file))
+        {
             files.entry(file.id()).or_insert_with(|| file.clone());
         }
         files
@@ -134,11 +172,25 @@ impl Manifest {
         out.varint(self.replay_from.segment.0.into());
         out.size(self.replay_from.offset);
         out.varint(self.replay_from.sequence);
+        out.varint(self.time_floor);
+        out.varint(self.forgotten_through);
+        out.size(self.dropped.len());
+        for space in &self.dropped {
+            out.varint(space.id.0.into());
+            out.bytes(space.name.as_bytes());
+            out.varint(space.sequence);
+        }
+        out.size(self.segments.len());
+        for (id, segment) in &self.segments {
+            out.varint(id.0.into());
+            segment.contents.encode(&mut out);
+        }
 
         out.size(self.spaces.len());
         for (id, space) in &self.spaces {
             out.varint(id.0.into());
             out.bytes(space.name.as_bytes());
+            space.settings.encode(&mut out);
             out.size(space.shards.as_slice().len());
             for shard in space.shards.as_slice() {
                 out.bytes(&shard.lower);
@@ -188,22 +240,37 @@ impl Manifest {
     fn decode(input: &mut Decoder<'_>, seed: u64, files: &Files) -> Option<Self> {
         let next_space = SpaceId(input.u32()?);
         let (segment, offset, sequence) = (FileId(input.u32()?), input.size()?, input.varint()?);
+        let (time_floor, forgotten_through) = (input.varint()?, input.varint()?);
+        let dropped = input.list(|input| {
+            Some(DroppedSpace {
+                id: SpaceId(input.u32()?),
+                name: input.text()?.into(),
+                sequence: input.varint()?,
+            })
+        })?;
+        let segments = input.list(|input| {
+            let file = files.get(&FileId(input.u32()?))?.clone();
+            Some((file.id(), SegmentRecord { file, contents: Contents::decode(input)?.into() }))
+        })?;
         let shard = |input: &mut Decoder<'_>| {
             let lower = input.bytes()?.into();
             Some(Shard { lower, runs: input.list(|input| Run::decode(input, files))?.into() })
         };
         let spaces = input.list(|input| {
-            let (id, name) = (SpaceId(input.u32()?), input.text()?.into());
+            let (id, name, settings) =
+                (SpaceId(input.u32()?), input.text()?.into(), Settings::decode(input)?);
             let shards =
                 input.list(shard).filter(|all| all.is_sorted_by(|a, b| a.lower < b.lower))?;
-            Some((id, SpaceRecord { name, shards: Arc::new(Shards::new(shards)) }))
+            Some((id, SpaceRecord { name, settings, shards: Arc::new(Shards::new(shards)) }))
         })?;
-        let segments = files.values().filter(|file| file.name().kind == FileKind::Log);
         Some(Self {
             seed,
             next_space,
             replay_from: LogPoint { segment, offset, sequence },
-            segments: segments.map(|file| (file.id(), file.clone())).collect(),
+            time_floor,
+            forgotten_through,
+            dropped,
+            segments: segments.into_iter().collect(),
             spaces: spaces.into_iter().collect(),
         })
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::clock::{Deadline, NEVER};
 use crate::log::Place;
 
 /// The outcome of a lookup, whose inline bytes are a copy only if they were read with `pread`.
@@ -39,8 +40,26 @@ impl<B: AsRef<[u8]>> Value<B> {
         match self {
             Self::Deleted => None,
             Self::Inline(bytes) => Some(bytes.as_ref().len()),
-            Self::Logged(place) => Some(place.len as usize),
+            Self::Logged(place) => Some(place.value_len()),
         }
+    }
+}
+
+/// A value with its deadline: all that a layer says of a key.
+#[derive(Clone, Copy, Debug)]
+pub struct Item<B> {
+    pub value: Value<B>,
+    pub deadline: Deadline,
+}
+
+pub type ReadItem<'a> = Item<Cow<'a, [u8]>>;
+
+impl<B> Item<B> {
+    pub const DELETED: Self = Self { value: Value::Deleted, deadline: NEVER };
+
+    #[inline]
+    pub fn map<C>(self, convert: impl FnOnce(B) -> C) -> Item<C> {
+        Item { value: self.value.map(convert), deadline: self.deadline }
     }
 }
 

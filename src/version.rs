@@ -10,10 +10,13 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use crossbeam_utils::CachePadded;
 
 use crate::checksum::KeyHasher;
+use crate::clock::Clock;
 use crate::delta::Delta;
 use crate::folder::Files;
 use crate::id::{IdMap, Sequence, SpaceId};
 use crate::index::Shards;
+use crate::log::History;
+use crate::space::{FIRST_USER_SPACE, SpaceInfo};
 
 /// The last commit that readers may see.
 pub type VisibleMark = Arc<CachePadded<AtomicU64>>;
@@ -21,7 +24,9 @@ pub type VisibleMark = Arc<CachePadded<AtomicU64>>;
 pub struct Version {
     pub spaces: IdMap<SpaceId, Arc<Layers>>,
     pub segments: Arc<Files>,
+    pub history: Arc<History>,
     pub hasher: KeyHasher,
+    pub clock: Arc<Clock>,
     visible: VisibleMark,
     /// The last commit that this version can serve. Later ones may need what only its successor has.
     ceiling: AtomicU64,
@@ -30,16 +35,25 @@ pub struct Version {
 /// One space's data.
 #[derive(Clone)]
 pub struct Layers {
-    pub name: Arc<str>,
+    pub info: Arc<SpaceInfo>,
     /// Newest first. The first takes writes, and the rest wait for their checkpoints.
     pub deltas: Vec<Arc<Delta>>,
     pub shards: Arc<Shards>,
 }
 
 impl Version {
-    pub fn new(segments: Files, hasher: KeyHasher, visible: VisibleMark) -> Self {
-        let (spaces, ceiling) = (IdMap::default(), AtomicU64::new(Sequence::MAX));
-        Self { spaces, segments: Arc::new(segments), hasher, visible, ceiling }
+    /// A version with nothing in it.
+    pub fn new(hasher: KeyHasher, clock: Arc<Clock>, visible: VisibleMark) -> Self {
+        let (spaces, segments, history) = Default::default();
+        Self {
+            spaces,
+            segments,
+            history,
+            hasher,
+            clock,
+            visible,
+            ceiling: AtomicU64::new(Sequence::MAX),
+        }
     }
 
     /// A copy, to be changed and published in this one's place.
@@ -47,7 +61,9 @@ impl Version {
         Self {
             spaces: self.spaces.clone(),
             segments: self.segments.clone(),
+            history: self.history.clone(),
             hasher: self.hasher,
+            clock: self.clock.clone(),
             visible: self.visible.clone(),
             ceiling: AtomicU64::new(Sequence::MAX),
         }
@@ -66,7 +82,31 @@ impl Version {
         visible.min(self.ceiling.load(Acquire))
     }
 
-    pub fn space_named(&self, name: &str) -> Option<SpaceId> {
-        self.spaces.iter().find(|(_, layers)| *layers.name == *name).map(|(&id, _)| id)
+    /// What a reader of this version sees now, held still.
+    pub fn moment(&self) -> Moment {
+        Moment { horizon: self.horizon(), time: self.clock.now() }
     }
+
+    pub fn user_spaces(&self) -> impl Iterator<Item = &Layers> {
+        self.spaces.values().map(Arc::as_ref).filter(|layers| layers.info.id >= FIRST_USER_SPACE)
+    }
+
+    /// The name of a space that the history may speak of.
+    pub fn space_name(&self, id: SpaceId) -> &str {
+        let dropped = || {
+            self.history.dropped.iter().find(|space| space.id == id).map_or("", |space| &space.name)
+        };
+        self.spaces.get(&id).map_or_else(dropped, |layers| &layers.info.name)
+    }
+
+    pub fn space_named(&self, name: &str) -> Option<&Arc<SpaceInfo>> {
+        self.user_spaces().map(|layers| &layers.info).find(|info| *info.name == *name)
+    }
+}
+
+/// The last commit that a reader sees, and the time by which it judges deadlines.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub horizon: Sequence,
+    pub time: u64,
 }

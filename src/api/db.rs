@@ -4,10 +4,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Batch, Snapshot, Space};
+use super::{Batch, Snapshot, Space, Transaction};
 use crate::engine::Engine;
 use crate::metrics::Call;
-use crate::{Collector, Durability, Error, Options, Result, SpaceOptions, event};
+use crate::{Collector, Durability, Error, Feed, Options, Result, SpaceOptions, Usage, event};
 
 /// An open database. Clones are handles on the same one, and any thread may use them.
 ///
@@ -60,10 +60,10 @@ impl Db {
         self.space_with(name, SpaceOptions::new())
     }
 
-    /// The space called `name`. Creating one is a synced commit, whatever the durability.
+    /// The space called `name`. Creating it or changing its options is a synced commit, whatever
+    /// the durability.
     pub fn space_with(&self, name: &str, options: SpaceOptions) -> Result<Space> {
-        let id = self.engine().open_space(name, options.create)?;
-        Ok(Space::new(self.clone(), id, name))
+        Ok(Space::new(self.clone(), self.engine().open_space(name, &options)?))
     }
 
     /// The names of all spaces, in order.
@@ -98,14 +98,39 @@ impl Db {
         };
         engine.check_open()?;
         self.check_owns(owner, "the batch")?;
-        engine.metrics.call(Call::Commit, |tally| {
-            engine.commit(&batch.to_commit(), batch.targets(), durability, tally)
-        })
+        engine.metrics.call(Call::Commit, |tally| batch.commit(engine, durability, tally))
     }
 
     /// The database as it is now, for any number of reads across its spaces.
     pub fn snapshot(&self) -> Result<Snapshot> {
         Snapshot::new(self)
+    }
+
+    /// Begins an optimistic transaction.
+    pub fn transaction(&self) -> Result<Transaction> {
+        Transaction::new(self)
+    }
+
+    /// The changes of the commits after `sequence`, such as a snapshot's. Those from before the
+    /// feed was opened are there only as far as the log still holds them.
+    pub fn changes_after(&self, sequence: u64) -> Result<Feed> {
+        Feed::after(self, sequence)
+    }
+
+    /// The changes that the consumer `name` has not [acknowledged](Feed::acknowledge). The log is
+    /// kept for it across restarts, until it is removed. A new one starts at the last commit.
+    pub fn consumer(&self, name: &str) -> Result<Feed> {
+        Feed::consumer(self, name)
+    }
+
+    /// The name of each consumer, in order, with the last commit that it has acknowledged.
+    pub fn consumers(&self) -> Result<Vec<(String, u64)>> {
+        self.engine().consumers()
+    }
+
+    /// Forgets a consumer, and keeps no more log for it.
+    pub fn remove_consumer(&self, name: &str) -> Result<()> {
+        self.engine().move_consumer(name, None)
     }
 
     /// Makes every write that has returned durable.
@@ -120,9 +145,20 @@ impl Db {
     }
 
     /// Does now, and waits for, the background work that an idle database would do: after a bulk
-    /// load, this gives the fastest reads at once. Writers may have to wait for it.
+    /// load, this gives the fastest reads at once.
     pub fn settle(&self) -> Result<()> {
         self.engine().settle()
+    }
+
+    /// Expires what is due, runs the filters, and gives back every dead byte that no reader holds.
+    /// This happens by itself too, but only where it is worth the copying.
+    pub fn reclaim(&self) -> Result<()> {
+        self.engine().reclaim()
+    }
+
+    /// The bytes of all its files but the manifest.
+    pub fn usage(&self) -> Result<Usage> {
+        Ok(self.engine().usage()?.into_values().sum())
     }
 
     /// The database's metrics, to register with Prometheus or to print.

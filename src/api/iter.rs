@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::{Db, View};
 use crate::folder::reads_are_cold;
-use crate::id::Sequence;
 use crate::index::Window;
 use crate::key::{self, Direction, Gap};
 use crate::read::{Reader, Scan};
-use crate::version::Version;
+use crate::value::{Item, Value};
+use crate::version::{Moment, Version};
 use crate::{Error, KeyRange, Result};
 
 /// The most entries that are read ahead. A walk starts with one, so that a seek costs no more.
@@ -41,6 +41,7 @@ pub struct Iter {
     /// The way that `next` goes.
     onward: Direction,
     keys_only: bool,
+    is_of_snapshot: bool,
     /// The way that `scan` is going, if it has been started.
     walking: Option<Direction>,
     stand: Stand,
@@ -68,17 +69,18 @@ impl Iter {
     pub(super) fn new(
         view: &View,
         version: Arc<Version>,
-        horizon: Option<Sequence>,
+        moment: Option<Moment>,
         range: KeyRange,
     ) -> Result<Self> {
         let scan = OwnedScan::try_new((version, range), |(version, range)| {
-            view.reader(version, horizon).map(|reader| Scan::new(reader, range.span()))
+            view.reader(version, moment).map(|reader| Scan::new(reader, range.span()))
         })?;
         Ok(Self {
             db: view.db.clone(),
             scan,
             onward: Direction::Forward,
             keys_only: false,
+            is_of_snapshot: moment.is_some(),
             walking: None,
             stand: Stand::Outside,
             window: Window::new(),
@@ -170,12 +172,12 @@ impl Iter {
 
     #[inline]
     fn entry(&mut self, position: usize) -> Result<Option<Entry<'_>>> {
-        let Some((key, value)) = self.window.get(position) else { return Ok(None) };
+        let Some((key, Item { value, .. })) = self.window.get(position) else { return Ok(None) };
         if self.keys_only {
             return Ok(Some((key, &[])));
         }
         let reader = self.scan.borrow_dependent().reader();
-        if let crate::value::Value::Logged(_) = value {
+        if let Value::Logged(_) = value {
             self.fetched = fetch_ahead(reader, &self.window, self.fetched.max(position), position);
         }
         Ok(Some(match reader.load(value.map(Cow::Borrowed))?.unwrap_or_default() {
@@ -228,7 +230,18 @@ impl Iter {
             self.failure =
                 self.scan.with_dependent_mut(|_, scan| fill(window, limit, scan, lags)).err();
         }
+        self.note_wasted_steps();
         self.outcome()
+    }
+
+    /// Has dead entries removed if they are slowing scans down. That would not help a snapshot.
+    fn note_wasted_steps(&mut self) {
+        const NOTABLE_STEPS: u64 = 64;
+        let (steps, reader) =
+            self.scan.with_dependent_mut(|_, scan| (scan.take_wasted_steps(), scan.reader()));
+        if steps >= NOTABLE_STEPS && !self.is_of_snapshot {
+            self.db.engine().note_wasted_steps(reader.space(), steps);
+        }
     }
 
     fn outcome(&self) -> Result<bool> {
@@ -262,8 +275,8 @@ fn fill(window: &mut Window, limit: usize, scan: &mut Scan<'_>, lags: &mut bool)
         if std::mem::take(lags) {
             scan.advance()?;
         }
-        let Some((key, value)) = scan.current() else { break };
-        window.push(key, value);
+        let Some((key, item)) = scan.current() else { break };
+        window.push(key, item);
         *lags = true;
     }
     Ok(())
@@ -276,7 +289,7 @@ fn fetch_ahead(reader: Reader<'_>, window: &Window, fetched: usize, position: us
     let end = if reads_are_cold() { window.len() } else { position + VALUES_IN_FLIGHT };
     (fetched..end)
         .map_while(|ahead| window.get(ahead))
-        .for_each(|(_, value)| reader.prefetch(&value));
+        .for_each(|(_, item)| reader.prefetch(&item.value));
     end.max(fetched)
 }
 

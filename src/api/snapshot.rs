@@ -4,30 +4,25 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Db, Space, View};
-use crate::id::Sequence;
-use crate::version::Version;
+use crate::version::{Moment, Version};
 use crate::{Error, ErrorKind, Result};
 
-/// The database as it was at one moment, across all its spaces.
+/// The database as it was at one moment, across all its spaces. A key that had not expired then
+/// is still there for it.
 ///
 /// It is cheap to take. While it or one of its views lives, the memory and files of that moment
 /// are not given back.
 #[derive(Clone)]
 pub struct Snapshot {
     db: Db,
-    moment: Arc<Moment>,
-}
-
-pub(super) struct Moment {
-    pub version: Arc<Version>,
-    pub horizon: Sequence,
+    version: Arc<Version>,
+    moment: Moment,
 }
 
 impl Snapshot {
     pub(super) fn new(db: &Db) -> Result<Self> {
         let version = db.engine().with_version(|version| Ok(version.clone()))?;
-        let moment = Arc::new(Moment { horizon: version.horizon(), version });
-        Ok(Self { db: db.clone(), moment })
+        Ok(Self { db: db.clone(), moment: version.moment(), version })
     }
 
     /// The sequence number of the last commit that it sees.
@@ -39,11 +34,11 @@ impl Snapshot {
     pub fn view(&self, space: &Space) -> Result<View> {
         self.db.engine().check_open()?;
         self.db.check_owns(&space.db, "the space")?;
-        if !self.moment.version.spaces.contains_key(&space.id) {
-            let message = format!("the snapshot has no space called {:?}", space.name);
+        if !self.version.spaces.contains_key(&space.id) {
+            let message = format!("the snapshot has no space called {:?}", space.name());
             return Err(Error::new(ErrorKind::NotFound, message));
         }
-        Ok(View { moment: Some(self.moment.clone()), ..View::clone(space) })
+        Ok(View { snapshot: Some((self.version.clone(), self.moment)), ..View::clone(space) })
     }
 }
 

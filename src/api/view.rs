@@ -4,16 +4,15 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::snapshot::Moment;
 use super::{Db, Iter, Pinned};
-use crate::engine::Target;
-use crate::id::{Sequence, SpaceId};
+use crate::id::SpaceId;
 use crate::log;
 use crate::metrics::{Answer, Call, Tally};
 use crate::read::{Found, Layer, Reader};
+use crate::space::SpaceInfo;
 use crate::value::{ReadValue, Value};
-use crate::version::Version;
-use crate::{Estimate, KeyRange, Result, limits};
+use crate::version::{Moment, Version};
+use crate::{Estimate, Expiry, KeyRange, Result, limits};
 
 /// Read access to one space: as it is now, through a [`Space`](crate::Space), or as it was, through
 /// a [`Snapshot`](crate::Snapshot).
@@ -23,14 +22,14 @@ use crate::{Estimate, KeyRange, Result, limits};
 pub struct View {
     pub(super) db: Db,
     pub(super) id: SpaceId,
-    pub(super) name: Arc<str>,
-    pub(super) moment: Option<Arc<Moment>>,
+    pub(super) info: Arc<SpaceInfo>,
+    pub(super) snapshot: Option<(Arc<Version>, Moment)>,
 }
 
 impl View {
     /// The space's name.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.info.name
     }
 
     /// The database that it belongs to.
@@ -66,7 +65,7 @@ impl View {
         })
     }
 
-    /// The value of `key` where it lies, without a copy unless it is small.
+    /// The value of `key` where it lies, without a copy unless it is small or compressed.
     pub fn get_pinned(&self, key: impl AsRef<[u8]>) -> Result<Option<Pinned>> {
         self.find(Call::Get, key.as_ref(), |reader, value| {
             reader.prefetch(&value);
@@ -94,7 +93,7 @@ impl View {
             let buffer = &mut buffer[..part.len()];
             match value {
                 Value::Logged(place) if !part.is_empty() => {
-                    buffer.copy_from_slice(&log::value::fetch_part(
+                    buffer.copy_from_slice(&log::value::read_part(
                         reader.segment(place)?,
                         place,
                         part,
@@ -117,6 +116,15 @@ impl View {
     #[inline]
     pub fn contains(&self, key: impl AsRef<[u8]>) -> Result<bool> {
         Ok(self.value_len(key)?.is_some())
+    }
+
+    /// When `key` expires: [`Never`](Expiry::Never) or [`At`](Expiry::At) some time.
+    pub fn expiry(&self, key: impl AsRef<[u8]>) -> Result<Option<Expiry>> {
+        limits::check_key(key.as_ref())?;
+        self.read(|reader| {
+            let found = reader.find(key.as_ref())?;
+            Ok((!found.value.is_deleted()).then(|| Expiry::from_deadline(found.deadline)))
+        })
     }
 
     /// The values of `keys`, all at one moment. This is faster than one call for each, above all
@@ -151,8 +159,8 @@ impl View {
     /// An iterator over `range`, which sees this moment for as long as it lives.
     pub fn iter(&self, range: impl Into<KeyRange>) -> Result<Iter> {
         self.db.engine().metrics.call(Call::Iter, |_| {
-            self.with_version(|version, horizon| {
-                Iter::new(self, version.clone(), horizon, range.into())
+            self.with_version(|version, moment| {
+                Iter::new(self, version.clone(), moment, range.into())
             })
         })
     }
@@ -165,21 +173,16 @@ impl View {
     }
 
     #[inline]
-    pub(super) fn target(&self) -> Target<'_> {
-        Target { id: self.id, name: &self.name }
-    }
-
-    #[inline]
     fn with_version<T>(
         &self,
-        read: impl FnOnce(&Arc<Version>, Option<Sequence>) -> Result<T>,
+        read: impl FnOnce(&Arc<Version>, Option<Moment>) -> Result<T>,
     ) -> Result<T> {
         self.db.engine().with_version(|latest| {
-            let moment = self.moment.as_deref();
-            read(
-                moment.map_or(latest, |moment| &moment.version),
-                moment.map(|moment| moment.horizon),
-            )
+            let (version, moment) = self
+                .snapshot
+                .as_ref()
+                .map_or((latest, None), |(version, moment)| (version, Some(*moment)));
+            read(version, moment)
         })
     }
 
@@ -187,14 +190,14 @@ impl View {
     pub(super) fn reader<'a>(
         &self,
         version: &'a Version,
-        horizon: Option<Sequence>,
+        moment: Option<Moment>,
     ) -> Result<Reader<'a>> {
-        Reader::new(version, self.id, horizon).ok_or_else(|| self.target().dropped())
+        Reader::new(version, self.id, moment).ok_or_else(|| self.info.dropped())
     }
 
     #[inline]
     pub(super) fn read<T>(&self, read: impl FnOnce(Reader<'_>) -> Result<T>) -> Result<T> {
-        self.with_version(|version, horizon| read(self.reader(version, horizon)?))
+        self.with_version(|version, moment| read(self.reader(version, moment)?))
     }
 
     /// Looks up one key, and gives `read` what the index has for it.
@@ -236,7 +239,7 @@ impl fmt::Debug for View {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("View")
             .field("db", &self.db)
-            .field("name", &self.name)
+            .field("name", &self.name())
             .finish_non_exhaustive()
     }
 }

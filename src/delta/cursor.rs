@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::arena::Arena;
-use super::node::Node;
+use super::node::{Node, Write};
 use super::order::SortedList;
 use crate::id::Sequence;
 use crate::key::{Direction, Gap, Span};
-use crate::value::Value;
+use crate::value::Item;
 
 /// Nodes lie in the order of their arrival, so a walk in key order must fetch them early.
 const PREFETCH_NODES: isize = 12;
@@ -18,13 +18,13 @@ pub struct DeltaCursor<'a> {
     horizon: Sequence,
     index: usize,
     key: &'a [u8],
-    value: Value<&'static [u8]>,
+    item: Item<&'static [u8]>,
     age: u32,
 }
 
 impl<'a> DeltaCursor<'a> {
     pub(super) fn new(arena: &'a Arena, list: SortedList, horizon: Sequence) -> Self {
-        Self { arena, list, horizon, index: 0, key: &[], value: Value::Deleted, age: 0 }
+        Self { arena, list, horizon, index: 0, key: &[], item: Item::DELETED, age: 0 }
     }
 
     #[inline]
@@ -33,8 +33,8 @@ impl<'a> DeltaCursor<'a> {
     }
 
     #[inline]
-    pub fn value(&self) -> Value<&'static [u8]> {
-        self.value
+    pub fn item(&self) -> Item<&'static [u8]> {
+        self.item
     }
 
     /// When the entry was written, for comparing with an [`Erasure`](super::Erasure)'s age.
@@ -79,7 +79,7 @@ impl<'a> DeltaCursor<'a> {
             let Some(&node) = self.list.get(self.index) else { return false };
             if let Some(write) = self.arena.get(node).write_at(self.arena, self.horizon) {
                 self.key = Node::key(self.arena, node);
-                (self.value, self.age) = (self.arena.get(write).value(), write.age());
+                (self.item, self.age) = (Write::item(self.arena, write), write.age());
                 return true;
             }
         }

@@ -22,10 +22,10 @@ pub struct Need {
 }
 
 impl Need {
-    /// The most that it can add to an arena.
+    /// The most that it can add to an arena. A put that expires enters the deadlines too.
     #[inline]
     fn arena_bytes(self) -> usize {
-        self.table_bytes + self.ops * (node::OVERHEAD_BYTES + table::BYTES_PER_NEW_KEY)
+        2 * (self.table_bytes + self.ops * (16 + node::OVERHEAD_BYTES + table::BYTES_PER_NEW_KEY))
     }
 }
 

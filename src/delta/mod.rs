@@ -27,11 +27,10 @@ pub use generation::{Generation, Need};
 use crate::checksum::HashedKey;
 use crate::id::Sequence;
 use crate::key::{KeyRange, Span};
-use crate::log::Place;
-use crate::value::Value;
+use crate::value::Item;
 use arena::Arena;
 use erasures::Erasures;
-use node::Node;
+use node::{Node, Put, Write};
 use order::Order;
 use table::Table;
 
@@ -78,23 +77,23 @@ impl Delta {
         self.table.prefetch(&self.arena, hash);
     }
 
-    /// Records a put, or with no `place` a delete. Only the writer holds the `generation`.
+    /// Records a put, or with no `put` a delete. Only the writer holds the `generation`.
     #[inline]
     pub fn write(
         &self,
         generation: &mut Generation,
         key: HashedKey<'_>,
         sequence: Sequence,
-        place: Option<Place>,
+        put: Put,
     ) {
         assert!(Arc::ptr_eq(&self.arena, generation.arena()));
         let count = self.key_count();
         self.table.make_room(generation, count);
         match self.table.probe(&self.arena, key) {
-            Ok(node) => self.arena.get(node).push(generation, sequence, place),
+            Ok(node) => self.arena.get(node).push(generation, sequence, put),
             Err(vacancy) => {
                 let earlier = self.nodes.newest.load(Relaxed);
-                let node = Node::create(generation, key.bytes, earlier, sequence, place);
+                let node = Node::create(generation, key.bytes, earlier, sequence, put);
                 vacancy.fill(node);
                 self.nodes.count.store(count as u32 + 1, Relaxed);
                 self.nodes.newest.store(Some(node), Release);
@@ -118,27 +117,34 @@ impl Delta {
         &self,
         key: HashedKey<'_>,
         horizon: impl Fn() -> Sequence,
-    ) -> Option<Value<&'static [u8]>> {
+    ) -> Option<Item<&'static [u8]>> {
         if self.has_erasures() {
             return self.get_among_erasures(key, horizon());
         }
         let node = self.table.find(&self.arena, key)?;
-        Some(self.arena.get(self.arena.get(node).write_at(&self.arena, horizon())?).value())
+        Some(Write::item(&self.arena, self.arena.get(node).write_at(&self.arena, horizon())?))
     }
 
     fn get_among_erasures(
         &self,
         key: HashedKey<'_>,
         horizon: Sequence,
-    ) -> Option<Value<&'static [u8]>> {
+    ) -> Option<Item<&'static [u8]>> {
         let node = self.table.find(&self.arena, key);
         let write = node.and_then(|node| self.arena.get(node).write_at(&self.arena, horizon));
         match (write, self.erasures.with_newest(key.bytes, horizon, |erasure| erasure.age)) {
             (Some(write), age) if age.is_none_or(|age| age <= write.age()) => {
-                Some(self.arena.get(write).value())
+                Some(Write::item(&self.arena, write))
             }
-            (_, age) => age.map(|_| Value::Deleted),
+            (_, age) => age.map(|_| Item::DELETED),
         }
+    }
+
+    /// Whether `key` has been put or deleted by a commit after `sequence`.
+    pub fn is_written_after(&self, key: HashedKey<'_>, sequence: Sequence) -> bool {
+        let node = self.table.find(&self.arena, key);
+        let write = node.and_then(|node| self.arena.get(node).write_at(&self.arena, Sequence::MAX));
+        write.is_some_and(|write| Write::sequence(&self.arena, write) > sequence)
     }
 
     /// The newest range delete that covers `key` at `horizon`.

@@ -1,43 +1,60 @@
-//! Creating, finding and dropping spaces. Each change is a commit of its own, always synced.
+//! Creating, finding, changing and dropping spaces. Each change is a commit of its own, always synced.
 
-use super::{Engine, Target};
+use std::sync::Arc;
+
+use parking_lot::MutexGuard;
+
+use super::Engine;
 use crate::id::SpaceId;
-use crate::log::{Commit, Op};
-use crate::{Durability, Error, ErrorKind, Result, limits};
+use crate::log::{Draft, Op};
+use crate::space::{Settings, SpaceInfo};
+use crate::{Durability, Error, ErrorKind, Result, SpaceOptions, limits};
 
 impl Engine {
-    /// The space called `name`, made now if it is missing and `create` is set.
-    pub fn open_space(&self, name: &str, create: bool) -> Result<SpaceId> {
-        limits::check_space_name(name)?;
+    /// The space called `name`, made or changed first if `options` ask for that.
+    pub fn open_space(&self, name: &str, options: &SpaceOptions) -> Result<Arc<SpaceInfo>> {
+        limits::check_name(name)?;
         let _catalog = self.lock_catalog()?;
-        let (found, count) =
-            self.with_version(|version| Ok((version.space_named(name), version.spaces.len())))?;
-        if let Some(id) = found {
-            return Ok(id);
-        }
-        if !create {
-            return Err(no_such_space(name));
-        }
+        let found = self.find_space(name)?;
+        let settings = options
+            .applied_to(found.as_ref().map_or(Settings::default(), |info| info.settings()))?;
+        let id = match found {
+            Some(info) if info.settings() == settings => return Ok(info),
+            Some(info) => info.id,
+            None if options.create => self.new_space_id()?,
+            None => return Err(no_such_space(name)),
+        };
+        self.commit_alone(id, Op::DefineSpace(name, settings), &[])?;
+        self.jobs.filter.wake();
+        self.find_space(name)?.ok_or_else(|| no_such_space(name))
+    }
+
+    fn find_space(&self, name: &str) -> Result<Option<Arc<SpaceInfo>>> {
+        self.with_version(|version| Ok(version.space_named(name).cloned()))
+    }
+
+    fn new_space_id(&self) -> Result<SpaceId> {
         self.check_writable()?;
+        let count = self.with_version(|version| Ok(version.user_spaces().count()))?;
         limits::check("the number of spaces", count + 1, limits::MAX_SPACES)?;
         let id = self.with_writer(|writer| Ok(writer.head.next_space))?;
         limits::check("the number of spaces ever created", id.0 as usize, u32::MAX as usize - 1)?;
-        self.commit_alone(id, Op::CreateSpace { name }, None)?;
         Ok(id)
     }
 
     pub fn drop_space(&self, name: &str) -> Result<()> {
-        limits::check_space_name(name)?;
+        limits::check_name(name)?;
         self.check_writable()?;
-        let _catalog = self.lock_catalog()?;
-        let id = self
-            .with_version(|version| version.space_named(name).ok_or_else(|| no_such_space(name)))?;
-        self.commit_alone(id, Op::DropSpace, Some(Target { id, name }))?;
+        let catalog = self.lock_catalog()?;
+        let info = self.find_space(name)?.ok_or_else(|| no_such_space(name))?;
+        self.commit_alone(info.id, Op::DropSpace, &[])?;
         // If the database has been closed meanwhile, there are no readers left to tell.
         let _ = self.with_writer(|writer| {
             writer.head.retract_dropped();
             Ok(())
         });
+        drop(catalog);
+        info.forget_callbacks();
         Ok(())
     }
 
@@ -46,23 +63,23 @@ impl Engine {
         let _catalog = self.lock_catalog()?;
         self.with_version(|version| {
             let mut names: Vec<_> =
-                version.spaces.values().map(|space| space.name.to_string()).collect();
+                version.user_spaces().map(|space| space.info.name.to_string()).collect();
             names.sort_unstable();
             Ok(names)
         })
     }
 
     /// A callback does without the lock: it cannot write, and the holder may be waiting for it.
-    fn lock_catalog(&self) -> Result<Option<parking_lot::MutexGuard<'_, ()>>> {
+    pub(super) fn lock_catalog(&self) -> Result<Option<MutexGuard<'_, ()>>> {
         self.check_open()?;
         Ok((!crate::event::in_callback()).then(|| self.catalog.lock()))
     }
 
-    fn commit_alone(&self, space: SpaceId, op: Op<'_>, target: Option<Target<'_>>) -> Result<()> {
-        let mut table = Vec::new();
-        op.encode(space, &mut table);
-        let commit = Commit::new((&table, 1), &[], &[], &[]);
-        self.commit(&commit, target.into_iter(), Durability::Synced, self.metrics.tally()).map(drop)
+    /// Commits one operation on a space that the catalog's lock keeps from being dropped.
+    pub(super) fn commit_alone(&self, space: SpaceId, op: Op<'_>, value: &[u8]) -> Result<()> {
+        let mut draft = Draft::default();
+        draft.push(space, op, value);
+        self.commit(&draft.to_commit(), [], Durability::Synced, self.metrics.tally()).map(drop)
     }
 }
 

@@ -15,9 +15,11 @@ impl Engine {
             return Ok(());
         }
         // A commit checks this under the commit lock, so none can follow the final sync.
+        // So does a waiting feed.
         self.state.set(state::CLOSED);
-        self.log_job.cancel();
-        self.index_job.cancel();
+        drop(self.writer.lock());
+        self.commit_made.notify_all();
+        self.jobs.cancel();
 
         let result = if self.read_only { Ok(()) } else { self.catching_panics(|| self.wind_up()) };
         self.release();
@@ -42,13 +44,18 @@ impl Engine {
 
     /// Lets go of threads, memory, files and the lock, once no running call can touch the disk.
     pub(super) fn release(&self) {
-        self.log_job.cancel();
-        self.index_job.cancel();
-        let _work = self.index_work.lock();
+        self.jobs.cancel();
+        let pass = self.filtering.lock().take();
+        let work = self.index_work.lock();
         let writer = self.writer.lock().take();
         self.end_syncing();
-        self.version.store(None);
+        let version = self.version.swap(None);
         drop((writer, std::mem::take(&mut *self.supply.lock()), self.manifest.lock().take()));
         self.folder.release();
+        drop((work, pass));
+        version
+            .iter()
+            .flat_map(|version| version.user_spaces())
+            .for_each(|space| space.info.forget_callbacks());
     }
 }

@@ -10,11 +10,13 @@ use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 
-use super::{Engine, Writer};
+use super::{Engine, Head, Writer};
 use crate::delta::Need;
 use crate::id::{Sequence, SpaceId};
-use crate::log::Commit;
+use crate::log::{Commit, Draft};
 use crate::metrics::{Tally, Written};
+use crate::read::Reader;
+use crate::space::SpaceInfo;
 use crate::{Durability, Error, ErrorKind, Result};
 
 /// With this many full segments unsynced, writers sync them before starting another.
@@ -24,56 +26,106 @@ const MAX_UNSYNCED_SEGMENTS: usize = 16;
 const PACING_STEP: f64 = 1.0 / 256.0;
 const MAX_PAUSE: Duration = Duration::from_millis(20);
 
-/// A space that a commit writes to.
-#[derive(Clone, Copy)]
-pub struct Target<'a> {
-    pub id: SpaceId,
-    pub name: &'a str,
-}
-
-impl Target<'_> {
-    #[cold]
-    pub fn dropped(self) -> Error {
-        Error::new(ErrorKind::SpaceDropped, format!("the space {:?} has been dropped", self.name))
-    }
-}
+type WriterGuard<'a> = MutexGuard<'a, Option<Writer>>;
 
 impl Engine {
-    /// Logs and applies `commit`, and returns once it is visible.
+    /// Logs and applies `commit`, which writes to `targets`, and returns once it is visible.
     #[inline]
     pub fn commit<'a>(
         &self,
         commit: &Commit<'_>,
-        targets: impl Iterator<Item = Target<'a>>,
+        targets: impl IntoIterator<Item = &'a SpaceInfo> + Clone,
         durability: Durability,
         tally: &Tally,
     ) -> Result<Sequence> {
         self.check_writable()?;
-        let need = Need { ops: commit.op_count(), table_bytes: commit.table().len() };
         let mut guard = self.writer.lock();
-        let _guard = self.fail_on_panic();
-        let writer = loop {
-            // Closing and failing may both have happened while this thread waited.
-            self.check_open().and_then(|()| self.folder.check_sound())?;
-            let writer = guard.as_mut().ok_or_else(Error::closed)?;
-            let frame_len = commit.frame_len(writer.head.sequence + 1);
-            if writer.has_room(need, frame_len) {
-                break writer;
-            }
-            self.make_room(&mut guard, need, frame_len)?;
-        };
-        if let Some(target) = { targets }.find(|target| !writer.head.has_space(target.id)) {
-            return Err(target.dropped());
+        while !self.usable(&mut guard, targets.clone())?.has_room(commit) {
+            self.make_room(&mut guard, commit)?;
         }
+        self.append(guard, commit, durability, tally)
+    }
 
+    /// Commits what `compute` drafts from the state just before, with nothing in between. It runs
+    /// under the commit lock, and again if that had to be released. If it drafts nothing, the
+    /// result is the number of the last commit.
+    pub fn commit_computed<'a>(
+        &self,
+        targets: impl IntoIterator<Item = &'a SpaceInfo> + Clone,
+        durability: Durability,
+        mut compute: impl FnMut(&Head, &mut Draft) -> Result<()>,
+    ) -> Result<Sequence> {
+        self.check_writable()?;
+        let (mut draft, tally) = (Draft::default(), self.metrics.tally());
+        let mut guard = self.writer.lock();
+        loop {
+            let writer = self.usable(&mut guard, targets.clone())?;
+            draft.clear();
+            let outcome = compute(&writer.head, &mut draft);
+            if outcome.is_err() || draft.op_count() == 0 {
+                // The answer rests on commits that the caller must be able to see and rely on.
+                let last = writer.head.sequence;
+                let is_synced = durability == Durability::Synced && outcome.is_ok();
+                let awaited = if is_synced { last } else { writer.last_synced_commit };
+                drop(guard);
+                return self.make_visible(last, awaited).and(outcome).map(|()| last);
+            }
+            let commit = draft.to_commit();
+            if writer.has_room(&commit) {
+                return self.append(guard, &commit, durability, tally);
+            }
+            // The draft stays right for as long as the lock is held.
+            while !self.make_room(&mut guard, &commit)? {
+                if guard.as_ref().is_some_and(|writer| writer.has_room(&commit)) {
+                    return self.append(guard, &commit, durability, tally);
+                }
+            }
+        }
+    }
+
+    /// Brings keys into memory that a [computed](Self::commit_computed) commit is about to read.
+    pub fn warm<'a>(&self, keys: impl Iterator<Item = (SpaceId, &'a [u8])>) -> Result<()> {
+        self.with_version(|version| {
+            for (space, key) in keys {
+                Reader::new(version, space, None).inspect(|reader| reader.warm(key));
+            }
+            Ok(())
+        })
+    }
+
+    /// The writer, unless something has happened while this thread waited for the lock.
+    #[inline]
+    fn usable<'g, 'a>(
+        &self,
+        guard: &'g mut WriterGuard<'_>,
+        targets: impl IntoIterator<Item = &'a SpaceInfo>,
+    ) -> Result<&'g mut Writer> {
+        self.check_open().and_then(|()| self.folder.check_sound())?;
+        let writer = guard.as_mut().ok_or_else(Error::closed)?;
+        let dropped = targets.into_iter().find(|space| !writer.head.has_space(space.id));
+        dropped.map_or(Ok(writer), |space| Err(space.dropped()))
+    }
+
+    /// Commits under a lock that was held since the writer was found to have room.
+    #[inline]
+    fn append(
+        &self,
+        mut guard: WriterGuard<'_>,
+        commit: &Commit<'_>,
+        durability: Durability,
+        tally: &Tally,
+    ) -> Result<Sequence> {
+        let writer = guard.as_mut().expect("the caller has checked");
         let (sequence, strides) = (writer.head.sequence + 1, writer.tail.strides());
         let is_synced = durability == Durability::Synced;
         writer.head.prefetch(commit.table());
+        let half_done = self.fail_on_panic();
         let frame = match writer.tail.append(commit, sequence, is_synced) {
             Ok(frame) => frame,
             Err(error) => return Err(self.append_failed(writer, error)),
         };
         writer.head.apply(&frame);
+        drop(half_done);
 
         if is_synced {
             writer.last_synced_commit = sequence;
@@ -86,48 +138,70 @@ impl Engine {
         if !writer.head.frozen.is_empty() {
             self.pace(writer);
         }
-        let wakes_log_job = writer.log_job_sleeps || writer.tail.strides() != strides;
-        if wakes_log_job {
-            writer.log_job_sleeps = false;
-            self.is_idle.store(false, Relaxed);
+        let wakes = Wakes {
+            log_job: writer.log_job_sleeps || writer.tail.strides() != strides,
+            expiry_job: writer.head.earliest_deadline < writer.expiry_due,
+            feeds: writer.has_waiting_feed,
+        };
+        if wakes.log_job | wakes.expiry_job | wakes.feeds {
+            self.wake(guard, wakes);
+        } else {
+            drop(guard);
         }
-        drop((_guard, guard));
 
         tally.wrote(Written::Log, frame.end - frame.offset);
-        if wakes_log_job {
-            self.log_job.wake();
-        }
         if !is_visible {
-            self.sync_through(awaited)?;
-            self.visible.fetch_max(sequence, Release);
+            self.make_visible(sequence, awaited)?;
         }
         Ok(sequence)
     }
 
-    /// Removes one obstacle to a commit, and may release the lock to do so.
+    /// Shows readers the commits up to `sequence`, once those up to `awaited` are durable.
+    fn make_visible(&self, sequence: Sequence, awaited: Sequence) -> Result<()> {
+        self.sync_through(awaited)?;
+        self.visible.fetch_max(sequence, Release);
+        Ok(())
+    }
+
     #[cold]
-    fn make_room(
-        &self,
-        guard: &mut MutexGuard<'_, Option<Writer>>,
-        need: Need,
-        frame_len: usize,
-    ) -> Result<()> {
+    fn wake(&self, mut guard: WriterGuard<'_>, wakes: Wakes) {
         let writer = guard.as_mut().expect("the caller has checked");
+        (writer.log_job_sleeps, writer.has_waiting_feed) = (false, false);
+        writer.expiry_due = writer.expiry_due.min(writer.head.earliest_deadline);
+        self.is_idle.store(false, Relaxed);
+        drop(guard);
+        if wakes.log_job {
+            self.jobs.log.wake();
+        }
+        if wakes.expiry_job {
+            self.jobs.expiry.wake();
+        }
+        if wakes.feeds {
+            self.commit_made.notify_all();
+        }
+    }
+
+    /// Removes one obstacle to `commit`. Returns whether it released the lock to do so.
+    #[cold]
+    fn make_room(&self, guard: &mut WriterGuard<'_>, commit: &Commit<'_>) -> Result<bool> {
+        let writer = guard.as_mut().expect("the caller has checked");
+        let is_full = !writer.head.generation.accepts(need(commit));
         if let Some(until) = writer.paused_until {
-            match until.checked_duration_since(Instant::now()) {
-                Some(pause) => MutexGuard::unlocked(guard, || self.stall(|| thread::sleep(pause))),
-                None => writer.paused_until = None,
-            }
-            Ok(())
-        } else if !writer.head.generation.accepts(need) {
-            if writer.head.frozen.is_empty() {
-                return self.freeze(writer, need);
-            }
-            MutexGuard::unlocked(guard, || self.stall(|| self.help_checkpoint()))
+            let Some(pause) = until.checked_duration_since(Instant::now()) else {
+                writer.paused_until = None;
+                return Ok(false);
+            };
+            MutexGuard::unlocked(guard, || self.stall(|| thread::sleep(pause)));
+            Ok(true)
+        } else if is_full && writer.head.frozen.is_empty() {
+            self.freeze(writer, need(commit)).map(|()| false)
+        } else if is_full {
+            MutexGuard::unlocked(guard, || self.stall(|| self.help_checkpoint())).map(|()| true)
         } else if writer.tail.sealed_count() >= MAX_UNSYNCED_SEGMENTS {
-            MutexGuard::unlocked(guard, || self.stall(|| self.sync_log()))
+            MutexGuard::unlocked(guard, || self.stall(|| self.sync_log())).map(|()| true)
         } else {
-            self.start_segment(writer, frame_len)
+            let frame_len = commit.frame_len(writer.head.sequence + 1);
+            self.start_segment(writer, frame_len).map(|()| false)
         }
     }
 
@@ -142,7 +216,7 @@ impl Engine {
     pub(super) fn freeze(&self, writer: &mut Writer, need: Need) -> Result<()> {
         writer.head.freeze(writer.tail.point_after(writer.head.sequence), need)?;
         writer.next_pacing = 0.5;
-        self.index_job.wake();
+        self.jobs.index.wake();
         Ok(())
     }
 
@@ -177,11 +251,24 @@ impl Engine {
     }
 }
 
+/// Who is waiting to hear of a commit.
+#[derive(Clone, Copy)]
+struct Wakes {
+    log_job: bool,
+    expiry_job: bool,
+    feeds: bool,
+}
+
+#[inline]
+fn need(commit: &Commit<'_>) -> Need {
+    Need { ops: commit.op_count(), table_bytes: commit.table().len() }
+}
+
 impl Writer {
     #[inline]
-    fn has_room(&self, need: Need, frame_len: usize) -> bool {
+    fn has_room(&self, commit: &Commit<'_>) -> bool {
         self.paused_until.is_none()
-            && self.head.generation.accepts(need)
-            && self.tail.has_room(frame_len)
+            && self.head.generation.accepts(need(commit))
+            && self.tail.has_room(commit.frame_len(self.head.sequence + 1))
     }
 }

@@ -7,14 +7,18 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 
+use super::expiry::deadline_key;
+use crate::clock::{Deadline, NEVER};
 use crate::delta::{Delta, Generation, Need};
 use crate::folder::StoredFile;
 use crate::id::{FileId, IdMap, Sequence, SpaceId};
-use crate::log::{Frame, LogPoint, Op, Ops};
-use crate::manifest::Manifest;
+use crate::log::{Contents, DroppedSpace, Frame, History, LogPoint, Op, Ops, Place, Stretch};
+use crate::manifest::{Manifest, SpaceRecord};
+use crate::read::Reader;
 use crate::resources::Budget;
 use crate::sizes::Sizes;
-use crate::version::{Layers, Version, VisibleMark};
+use crate::space::{DEADLINES, FIRST_USER_SPACE, Settings, SpaceInfo};
+use crate::version::{Layers, Moment, Version};
 use crate::{Error, ErrorKind, Result};
 
 /// How many operations ahead of the one in hand their hash slots are fetched.
@@ -27,10 +31,13 @@ pub struct Head {
     /// The spaces that take writes.
     spaces: IdMap<SpaceId, LiveSpace>,
     pub next_space: SpaceId,
+    /// Where the generation starts, and what it has written to each segment.
+    pub start: LogPoint,
+    pub written: Vec<(FileId, Contents)>,
+    /// The earliest deadline that has been set since the expiry job last took note.
+    pub earliest_deadline: Deadline,
     /// Generations that wait for their checkpoints, oldest first.
     pub frozen: VecDeque<Arc<Frozen>>,
-    /// Where the newest generation starts.
-    pub start: LogPoint,
     pub version: Arc<Version>,
     published: Arc<ArcSwapOption<Version>>,
     budget: Arc<Budget>,
@@ -39,36 +46,52 @@ pub struct Head {
 
 #[derive(Clone)]
 pub struct LiveSpace {
-    pub name: Arc<str>,
+    pub info: Arc<SpaceInfo>,
+    pub settings: Settings,
     pub delta: Arc<Delta>,
 }
 
 /// A finished generation, with the spaces as they were at its end.
 pub struct Frozen {
+    pub base: Sequence,
     pub end: LogPoint,
+    pub written: Vec<(FileId, Contents)>,
     pub next_space: SpaceId,
     pub spaces: IdMap<SpaceId, LiveSpace>,
+    pub dropped: Vec<DroppedSpace>,
 }
 
 impl Head {
-    /// The database as `manifest` has it, published to readers.
+    /// The database as `manifest` has it, published to readers by filling in the empty `version`.
     pub fn new(
         manifest: &Manifest,
-        (published, visible): (&Arc<ArcSwapOption<Version>>, &VisibleMark),
+        (mut version, published): (Version, &Arc<ArcSwapOption<Version>>),
         budget: &Arc<Budget>,
         sizes: &Sizes,
     ) -> Result<Self> {
         let start = manifest.replay_from;
         let mut generation = new_generation((budget, sizes), start.sequence, Need::default(), 0)?;
-        let segments = manifest.segments.clone().into_iter().collect();
-        let mut version = Version::new(segments, manifest.hasher(), visible.clone());
-        let mut spaces = IdMap::default();
-        for (&id, record) in &manifest.spaces {
-            let (name, delta) = (record.name.clone(), Arc::new(Delta::new(&mut generation, None)));
-            let (deltas, shards) = (vec![delta.clone()], record.shards.clone());
-            version.spaces.insert(id, Arc::new(Layers { name: name.clone(), deltas, shards }));
-            spaces.insert(id, LiveSpace { name, delta });
-        }
+        let spaces = manifest.spaces.iter().map(|(&id, record)| {
+            (id, new_space(&mut version, &mut generation, id, record.clone()))
+        });
+        let spaces = spaces.collect();
+        version.segments = Arc::new(
+            manifest.segments.iter().map(|(&id, record)| (id, record.file.clone())).collect(),
+        );
+        let stretches = manifest.log().filter(|record| record.contents.first > 0).map(|record| {
+            let (segment, Contents { first, last, .. }) = (record.file.id(), &*record.contents);
+            Stretch {
+                segment,
+                first: *first,
+                last: if segment < start.segment { *last } else { Sequence::MAX },
+            }
+        });
+        version.history = Arc::new(History {
+            forgotten_through: manifest.forgotten_through,
+            stretches: stretches.collect(),
+            dropped: manifest.dropped.clone(),
+        });
+
         let version = Arc::new(version);
         published.store(Some(version.clone()));
         Ok(Self {
@@ -76,8 +99,10 @@ impl Head {
             generation,
             spaces,
             next_space: manifest.next_space,
-            frozen: VecDeque::new(),
             start,
+            written: Vec::new(),
+            earliest_deadline: NEVER,
+            frozen: VecDeque::new(),
             version,
             published: published.clone(),
             budget: budget.clone(),
@@ -90,6 +115,17 @@ impl Head {
         self.spaces.contains_key(&space)
     }
 
+    /// A reader that sees every commit so far, visible or not, and judges deadlines at `time`.
+    pub fn reader(&self, space: SpaceId, time: u64) -> Option<Reader<'_>> {
+        let moment = Moment { horizon: self.sequence, time };
+        Reader::new(&self.version, space, Some(moment)).filter(|_| self.has_space(space))
+    }
+
+    /// Every commit after this one is still in a delta.
+    pub fn oldest_base(&self) -> Sequence {
+        self.frozen.front().map_or(self.generation.base(), |frozen| frozen.base)
+    }
+
     /// Starts loading what the first operations of `table` will need.
     #[inline]
     pub fn prefetch(&self, table: &[u8]) {
@@ -98,9 +134,7 @@ impl Head {
 
     #[inline]
     fn prefetch_op(&self, space: SpaceId, op: Op<'_>) {
-        if let (Op::Put { key, .. } | Op::Delete { key }, Some(space)) =
-            (op, self.spaces.get(&space))
-        {
+        if let (Op::Put(key, _) | Op::Delete(key), Some(space)) = (op, self.spaces.get(&space)) {
             space.delta.prefetch(self.version.hasher.hash(key).hash);
         }
     }
@@ -108,46 +142,94 @@ impl Head {
     /// Applies the next commit, which the generation must [accept](Generation::accepts).
     #[inline]
     pub fn apply(&mut self, frame: &Frame<'_>) {
-        let (sequence, hasher) = (frame.sequence, self.version.hasher);
+        let sequence = frame.sequence;
+        if self.written.last().is_none_or(|(segment, _)| *segment != frame.segment) {
+            self.enter_segment(frame.segment, sequence);
+        }
         let is_long = frame.op_count > PREFETCH_OPS;
         let mut ahead = Ops::new(if is_long { &frame.table } else { &[] }).skip(PREFETCH_OPS);
-        for (id, op, place) in frame.ops() {
+        for (space, op, place) in frame.ops() {
             if let Some((space, op)) = ahead.next() {
                 self.prefetch_op(space, op);
             }
-            let generation = &mut self.generation;
-            match (op, self.spaces.get(&id).map(|space| &space.delta)) {
-                (Op::Put { key, .. }, Some(delta)) => {
-                    delta.write(generation, hasher.hash(key), sequence, Some(place));
-                }
-                (Op::Delete { key }, Some(delta)) => {
-                    delta.write(generation, hasher.hash(key), sequence, None);
-                }
-                (Op::DeleteRange(span), Some(delta)) => delta.erase(generation, span, sequence),
-                (Op::CreateSpace { name }, None) => self.create_space(id, name.into()),
-                // Readers keep the space until the drop is durable: see `retract_dropped`.
-                (Op::DropSpace, Some(_)) => drop(self.spaces.remove(&id)),
-                _ => debug_assert!(false, "spaces are checked before a commit is logged"),
+            self.apply_op(space, op, place, sequence);
+
+            let (_, contents) = self.written.last_mut().expect("the segment has been entered");
+            contents.last = sequence;
+            if space >= FIRST_USER_SPACE {
+                contents.last_change = sequence;
+            }
+            if place.len > 0 {
+                *contents.value_bytes.entry(space).or_default() += place.stored_len() as u64;
             }
         }
         self.sequence = sequence;
         self.generation.count_commit(frame.end - frame.offset);
     }
 
+    #[inline]
+    fn apply_op(&mut self, id: SpaceId, op: Op<'_>, place: Place, sequence: Sequence) {
+        let (generation, hasher) = (&mut self.generation, self.version.hasher);
+        match (op, self.spaces.get(&id).map(|space| &space.delta)) {
+            (Op::Put(key, value), Some(delta)) => {
+                delta.write(generation, hasher.hash(key), sequence, Some((place, value.deadline)));
+                if value.deadline != NEVER {
+                    let (key, empty) =
+                        (deadline_key(value.deadline, id, key), Place { len: 0, ..place });
+                    let deadlines = &self.spaces[&DEADLINES].delta;
+                    deadlines.write(generation, hasher.hash(&key), sequence, Some((empty, NEVER)));
+                    self.earliest_deadline = self.earliest_deadline.min(value.deadline);
+                }
+            }
+            (Op::Delete(key), Some(delta)) => {
+                delta.write(generation, hasher.hash(key), sequence, None)
+            }
+            (Op::Expire(key, value), Some(delta)) => {
+                delta.write(generation, hasher.hash(key), sequence, None);
+                self.version.clock.note_passed(value.deadline);
+            }
+            (Op::DeleteRange(span), Some(delta)) => delta.erase(generation, span, sequence),
+            (Op::DefineSpace(name, settings), _) => self.define_space(id, name, settings),
+            (Op::DropSpace, _) => self.drop_space(id, sequence),
+            (_, None) => debug_assert!(false, "spaces are checked before a commit is logged"),
+        }
+    }
+
     #[cold]
-    fn create_space(&mut self, id: SpaceId, name: Arc<str>) {
-        let delta = Arc::new(Delta::new(&mut self.generation, None));
-        let layers =
-            Layers { name: name.clone(), deltas: vec![delta.clone()], shards: Arc::default() };
-        self.spaces.insert(id, LiveSpace { name, delta });
+    fn enter_segment(&mut self, segment: FileId, first: Sequence) {
+        self.written.push((segment, Contents { first, ..Contents::default() }));
+        if self.version.history.stretches.last().is_none_or(|last| last.segment != segment) {
+            self.publish(|version| Arc::make_mut(&mut version.history).start(segment, first));
+        }
+    }
+
+    #[cold]
+    fn define_space(&mut self, id: SpaceId, name: &str, settings: Settings) {
+        if let Some(space) = self.spaces.get_mut(&id) {
+            space.settings = settings;
+            return space.info.configure(settings);
+        }
+        let mut version = self.version.successor();
+        let record = SpaceRecord { name: name.into(), settings, shards: Arc::default() };
+        self.spaces.insert(id, new_space(&mut version, &mut self.generation, id, record));
         self.next_space = SpaceId(id.0.saturating_add(1));
-        self.publish(|version| drop(version.spaces.insert(id, Arc::new(layers))));
+        self.switch_to(version);
+    }
+
+    /// Readers keep the space until the drop is durable, and it is [retracted](Self::retract_dropped).
+    #[cold]
+    fn drop_space(&mut self, id: SpaceId, sequence: Sequence) {
+        if let Some(space) = self.spaces.remove(&id) {
+            let dropped = DroppedSpace { id, name: space.info.name.clone(), sequence };
+            self.publish(|version| Arc::make_mut(&mut version.history).dropped.push(dropped));
+        }
     }
 
     /// Takes the spaces that have been dropped away from readers.
     pub fn retract_dropped(&mut self) {
-        let live: IdMap<SpaceId, ()> = self.spaces.keys().map(|&id| (id, ())).collect();
-        self.publish(|version| version.spaces.retain(|id, _| live.contains_key(id)));
+        let mut version = self.version.successor();
+        version.spaces.retain(|id, _| self.spaces.contains_key(id));
+        self.switch_to(version);
     }
 
     pub fn add_segment(&mut self, segment: &Arc<StoredFile>) {
@@ -160,7 +242,15 @@ impl Head {
         let keys = self.generation.key_count();
         let mut generation =
             new_generation((&self.budget, &self.sizes), self.sequence, need, keys)?;
-        let (spaces, mut version) = (self.spaces.clone(), self.version.successor());
+        self.frozen.push_back(Arc::new(Frozen {
+            base: self.generation.base(),
+            end,
+            written: std::mem::take(&mut self.written),
+            next_space: self.next_space,
+            spaces: self.spaces.clone(),
+            dropped: self.version.history.dropped.clone(),
+        }));
+        let mut version = self.version.successor();
         for (id, space) in &mut self.spaces {
             space.delta = Arc::new(Delta::new(&mut generation, Some(&space.delta)));
             let layers =
@@ -168,20 +258,19 @@ impl Head {
             layers.deltas.retain(|delta| !delta.is_empty());
             layers.deltas.insert(0, space.delta.clone());
         }
-        self.frozen.push_back(Arc::new(Frozen { end, next_space: self.next_space, spaces }));
         (self.generation, self.start) = (generation, end);
         self.switch_to(version);
         Ok(())
     }
 
     /// Gives readers the index of a new `manifest`, in place of the `absorbed` generation if
-    /// there is one, and without the segments that are `unused`. Returns the version before, which
-    /// is best dropped outside the commit lock.
+    /// there is one. Of the segments, it gains `survivors` and loses the `removed`. Returns the
+    /// version before, which is best dropped outside the commit lock.
     pub fn adopt(
         &mut self,
         manifest: &Manifest,
         absorbed: Option<&Frozen>,
-        unused: &[FileId],
+        (survivors, removed): (Option<Arc<StoredFile>>, &[FileId]),
     ) -> Arc<Version> {
         let (before, mut version) = (self.version.clone(), self.version.successor());
         for (id, record) in &manifest.spaces {
@@ -194,13 +283,19 @@ impl Head {
                 layers.shards = record.shards.clone();
             }
         }
-        // A drop that is in the manifest is durable, and the space's segments may be among the unused.
+        // A drop that is in the manifest is durable, and the space's segments may be among the removed.
         version
             .spaces
             .retain(|id, _| *id >= manifest.next_space || manifest.spaces.contains_key(id));
-        for id in unused {
-            Arc::make_mut(&mut version.segments).remove(id);
-        }
+
+        let (segments, history) =
+            (Arc::make_mut(&mut version.segments), Arc::make_mut(&mut version.history));
+        segments.extend(survivors.map(|file| (file.id(), file)));
+        removed.iter().for_each(|id| drop(segments.remove(id)));
+        history.forgotten_through = manifest.forgotten_through;
+        history.stretches.retain(|stretch| segments.contains_key(&stretch.segment));
+        history.dropped.retain(|space| space.sequence > manifest.forgotten_through);
+
         if absorbed.is_some() {
             self.frozen.pop_front();
         }
@@ -219,6 +314,22 @@ impl Head {
         self.published.store(Some(version.clone()));
         std::mem::replace(&mut self.version, version).retire(self.sequence);
     }
+}
+
+/// Adds a space to `version`, and returns it as the writer sees it.
+fn new_space(
+    version: &mut Version,
+    generation: &mut Generation,
+    id: SpaceId,
+    record: SpaceRecord,
+) -> LiveSpace {
+    let SpaceRecord { name, settings, shards } = record;
+    let (info, delta) =
+        (SpaceInfo::new(id, name, settings), Arc::new(Delta::new(generation, None)));
+    version
+        .spaces
+        .insert(id, Arc::new(Layers { info: info.clone(), deltas: vec![delta.clone()], shards }));
+    LiveSpace { info, settings, delta }
 }
 
 fn new_generation(

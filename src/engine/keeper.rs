@@ -1,16 +1,13 @@
-//! The two background jobs. The log job keeps ahead of and behind the writers, and watches the
-//! time. The index job checkpoints and merges. Both sleep without a timer when there is no work.
+//! The log job. It prepares what writers will need, writes back what they have left, syncs buffered
+//! commits on time, and notices when writing has paused.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
 use super::Engine;
+use crate::Result;
 use crate::delta::Need;
 use crate::id::Sequence;
-use crate::index::policy::Pace;
-use crate::{Error, ErrorKind, Level, Result};
 
 /// After this many ticks without a commit the database is idle.
 const TICKS_TO_IDLE: u32 = 2;
@@ -23,7 +20,7 @@ const TICKS_PER_GENERATION: u32 = 120;
 const SEGMENTS_PER_SYNC: usize = 4;
 
 /// What the log job remembers between steps.
-struct Watch {
+pub struct Watch {
     next_tick: Instant,
     /// The last commit at the last tick, and the ticks since it changed.
     sequence: Sequence,
@@ -33,69 +30,21 @@ struct Watch {
     generation_ticks: u32,
 }
 
-impl Engine {
-    pub(super) fn start_jobs(self: &Arc<Self>) -> Result<()> {
-        let engine = self.clone();
+impl Watch {
+    pub fn new(tick: Duration) -> Self {
         let (sequence, quiet_ticks, generation, generation_ticks) = Default::default();
-        let next_tick = Instant::now() + self.tick();
-        let mut watch = Watch { next_tick, sequence, quiet_ticks, generation, generation_ticks };
-        let log_step = move || engine.run_step(|| engine.log_step(&mut watch));
-
-        let (engine, mut has_reported) = (self.clone(), false);
-        let index_step = move || {
-            let again = engine.run_step(|| engine.index_step());
-            if let Err(failure) = engine.folder.check_sound()
-                && !std::mem::replace(&mut has_reported, true)
-            {
-                engine.report(Level::Error, &failure);
-            }
-            again
-        };
-        let started = self.log_job.start(log_step).and_then(|()| self.index_job.start(index_step));
-        started.map_err(|cause| Error::io("start a thread for", self.folder.path(), cause))
-    }
-
-    fn tick(&self) -> Duration {
-        Duration::from_millis(self.sizes.tick_ms)
-    }
-
-    /// Runs one step. A failure that leaves the disk in a known state is tried again later.
-    fn run_step(&self, step: impl FnOnce() -> Result<Option<Duration>>) -> Option<Duration> {
-        self.folder.check_sound().ok()?;
-        match self.catching_panics(step) {
-            Ok(again) => again,
-            Err(error) if error.kind() == ErrorKind::Closed => None,
-            Err(error) if error.kind() == ErrorKind::Corrupt => {
-                self.folder.fail(error);
-                None
-            }
-            Err(error) => {
-                self.folder.check_sound().ok()?;
-                self.report(Level::Warn, &error);
-                Some(self.tick())
-            }
+        Self {
+            next_tick: Instant::now() + tick,
+            sequence,
+            quiet_ticks,
+            generation,
+            generation_ticks,
         }
     }
+}
 
-    pub(super) fn catching_panics<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        catch_unwind(AssertUnwindSafe(work))
-            .unwrap_or_else(|panic| Err(self.folder.fail(Error::from_panic(&*panic))))
-    }
-
-    pub(super) fn report(&self, level: Level, error: &Error) {
-        self.metrics.background_error();
-        self.events.emit(level, &error.to_string());
-    }
-
-    fn index_step(&self) -> Result<Option<Duration>> {
-        let pace = if self.is_idle.load(Relaxed) { Pace::Idle } else { Pace::Busy };
-        let mut work = self.index_work.lock();
-        self.folder.empty_trash()?;
-        let did_work = self.checkpoint_oldest(&mut work)? || self.merge_step(&mut work, pace)?;
-        Ok(did_work.then_some(Duration::ZERO))
-    }
-
-    fn log_step(&self, watch: &mut Watch) -> Result<Option<Duration>> {
+impl Engine {
+    pub(super) fn log_step(&self, watch: &mut Watch) -> Result<Option<Duration>> {
         let (open, in_bulk, sealed) = self.with_writer(|writer| {
             let open = writer.tail.open_segment().map(|(segment, used)| (segment.clone(), used));
             Ok((open, writer.tail.is_in_bulk(), writer.tail.sealed_count()))
@@ -154,7 +103,8 @@ impl Engine {
                 self.freeze_if_changed(writer)?;
             }
             if is_idle && !self.is_idle.swap(true, Relaxed) {
-                self.index_job.wake();
+                self.jobs.index.wake();
+                self.jobs.filter.wake();
             }
             // The first quiet tick makes the last mark durable.
             let has_unsynced =

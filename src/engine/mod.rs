@@ -1,17 +1,23 @@
 //! The running database: what ties the log, the deltas and the index together.
 //!
-//! Locks are taken in this order: `index_work`, the lead of a sync, `writer`, `supply`, `manifest`.
-//! Readers take none.
+//! Locks are taken in this order: `catalog`, `expiring` or `filtering`; `index_work`; the lead of a
+//! sync; `writer`; `supply`; `manifest`; `positions`. Readers take none.
 
 mod catalog;
 mod checkpoint;
 mod close;
 mod commit;
+mod consumers;
+mod expiry;
+mod filter;
 mod head;
+mod install;
+mod jobs;
 mod keeper;
 mod open;
 mod supply;
 mod sync;
+mod tidy;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -21,8 +27,10 @@ use arc_swap::{ArcSwapOption, Guard};
 use crossbeam_utils::CachePadded;
 use parking_lot::{Condvar, Mutex};
 
-pub use commit::Target;
+pub use filter::{Candidate, Verdict};
+pub use head::Head;
 
+use crate::clock::{Clock, Deadline};
 use crate::disk::ProcessByte;
 use crate::event::{self, Events};
 use crate::folder::Folder;
@@ -30,11 +38,11 @@ use crate::id::Sequence;
 use crate::log::Tail;
 use crate::manifest::Manifest;
 use crate::metrics::Metrics;
-use crate::resources::{Budget, Job};
+use crate::reclaim::Retired;
+use crate::resources::Budget;
 use crate::sizes::Sizes;
 use crate::version::{Version, VisibleMark};
 use crate::{Durability, Error, ErrorKind, Result};
-use head::Head;
 
 pub struct Engine {
     state: ProcessByte,
@@ -43,13 +51,16 @@ pub struct Engine {
     pub metrics: Metrics,
     pub folder: Arc<Folder>,
     pub durability: Durability,
+    pub clock: Arc<Clock>,
     read_only: bool,
+    feed_retention: usize,
     sizes: Sizes,
     pub budget: Arc<Budget>,
     events: Events,
 
     /// The commit lock. `None` once closed.
     writer: CachePadded<Mutex<Option<Writer>>>,
+    commit_made: Condvar,
     visible: VisibleMark,
     /// The last commit that is on disk.
     durable: CachePadded<AtomicU64>,
@@ -59,8 +70,12 @@ pub struct Engine {
     /// As it is on disk. `None` once closed.
     manifest: Mutex<Option<Manifest>>,
     /// Held by whoever is changing the index: a background thread, or a caller who waits for that.
-    index_work: Mutex<checkpoint::State>,
-    /// Held while a space is created or dropped, until that is durable.
+    index_work: Mutex<install::IndexWork>,
+    retired: Mutex<Retired>,
+    expiring: Mutex<expiry::State>,
+    filtering: Mutex<Option<filter::Pass>>,
+    positions: Mutex<consumers::Positions>,
+    /// Held while a space or a consumer is changed, until that is durable.
     catalog: Mutex<()>,
     closing: Mutex<()>,
 
@@ -68,8 +83,11 @@ pub struct Engine {
     is_idle: AtomicBool,
     /// How long the last checkpoint took, with the merging that it owed.
     checkpoint_micros: AtomicU64,
-    log_job: Job,
-    index_job: Job,
+    /// Whether some segment is kept only for a feed.
+    holds_log: AtomicBool,
+    /// Whether scans have been slowed by dead entries.
+    wants_purge: AtomicBool,
+    jobs: jobs::Jobs,
 }
 
 /// What the commit lock guards.
@@ -80,6 +98,9 @@ struct Writer {
     last_synced_commit: Sequence,
     /// Whether the log job has seen every commit, and must be woken by the next.
     log_job_sleeps: bool,
+    has_waiting_feed: bool,
+    /// When the expiry job will next look. An earlier deadline must wake it.
+    expiry_due: Deadline,
     /// The fullness of the generation at which writers next pause, and the end of the pause in force.
     next_pacing: f64,
     paused_until: Option<Instant>,

@@ -11,8 +11,11 @@ use std::time::Instant;
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
+use super::consumers::Positions;
 use super::head::Head;
+use super::jobs::Jobs;
 use super::{Engine, Writer, state};
+use crate::clock::{Clock, NEVER};
 use crate::delta::Need;
 use crate::disk::{Access, Directory, ProcessByte};
 use crate::event::Events;
@@ -21,6 +24,7 @@ use crate::id::FileId;
 use crate::log::{Frame, LogPoint, Replay, Tail};
 use crate::manifest::Manifest;
 use crate::metrics::Metrics;
+use crate::version::Version;
 use crate::{Error, ErrorKind, Level, Options, Resources, Result};
 
 impl Engine {
@@ -38,19 +42,22 @@ impl Engine {
         let state =
             ProcessByte::new(state::OPEN).map_err(|cause| Error::io("open", path, cause))?;
         let create = options.create && !options.read_only;
-        let (log_job, index_job) = (resources.log_pool.job(), resources.index_pool.job());
+        let jobs = Jobs::new(&resources);
         let directory = open_directory(path, &options, create)?;
         let engine = Arc::new(Self {
             state,
             version: Arc::default(),
             metrics: Metrics::new(path),
-            folder: Folder::new(path, directory, options.read_mode, index_job.clone()),
+            folder: Folder::new(path, directory, options.read_mode, jobs.index.clone()),
             durability: options.durability,
+            clock: Arc::new(Clock::new(options.time)),
             read_only: options.read_only,
+            feed_retention: options.feed_retention,
             sizes: options.sizes,
             budget: resources.budget,
             events: Events { path: path.into(), listener: options.listener },
             writer: CachePadded::default(),
+            commit_made: Default::default(),
             visible: Arc::default(),
             durable: CachePadded::default(),
             syncing: Mutex::default(),
@@ -58,12 +65,17 @@ impl Engine {
             supply: Mutex::default(),
             manifest: Mutex::default(),
             index_work: Mutex::default(),
+            retired: Mutex::default(),
+            expiring: Mutex::default(),
+            filtering: Mutex::default(),
+            positions: Mutex::default(),
             catalog: Mutex::default(),
             closing: Mutex::default(),
             is_idle: false.into(),
             checkpoint_micros: AtomicU64::new(0),
-            log_job,
-            index_job,
+            holds_log: false.into(),
+            wants_purge: false.into(),
+            jobs,
         });
 
         let replayed =
@@ -77,8 +89,9 @@ impl Engine {
     /// Returns the number of commits replayed.
     fn recover(self: &Arc<Self>, create: bool) -> Result<u64> {
         let manifest = Manifest::open(&self.folder, create)?;
-        let mut head =
-            Head::new(&manifest, (&self.version, &self.visible), &self.budget, &self.sizes)?;
+        self.clock.note_passed(manifest.time_floor);
+        let empty = Version::new(manifest.hasher(), self.clock.clone(), self.visible.clone());
+        let mut head = Head::new(&manifest, (empty, &self.version), &self.budget, &self.sizes)?;
         let replay = replay(&manifest, &mut head)?;
         head.retract_dropped();
         if !self.read_only {
@@ -87,11 +100,13 @@ impl Engine {
             manifest.sweep(&self.folder)?;
             replay.seal()?;
         }
-        self.durable.store(replay.sequence, Release);
+        self.durable.store(if self.read_only { replay.mark } else { replay.sequence }, Release);
         self.visible.store(replay.sequence, Release);
 
+        *self.positions.lock() = Positions::load(&head.version)?;
+
         let start = manifest.replay_from;
-        let last_listed = manifest.segments.keys().next_back().copied().unwrap_or(FileId(0));
+        let last_listed = manifest.log().next_back().map_or(FileId(0), |segment| segment.file.id());
         let tail = Tail::new(last_listed.max(FileId(start.segment.0.saturating_sub(1))));
         *self.manifest.lock() = Some(manifest);
         *self.writer.lock() = Some(Writer {
@@ -99,6 +114,8 @@ impl Engine {
             head,
             last_synced_commit: 0,
             log_job_sleeps: false,
+            has_waiting_feed: false,
+            expiry_due: NEVER,
             next_pacing: 0.5,
             paused_until: None,
         });
@@ -144,7 +161,7 @@ fn replay(manifest: &Manifest, head: &mut Head) -> Result<Replay> {
         Ok(())
     }
 
-    let segments: Vec<_> = manifest.segments.values().cloned().collect();
+    let segments: Vec<_> = manifest.log().map(|segment| segment.file.clone()).collect();
     let mut queue = VecDeque::with_capacity(QUEUED_FRAMES + 1);
     let replay = Replay::run(&segments, manifest.replay_from, |frame| {
         head.prefetch(&frame.table);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Engine, Writer};
 use crate::log::Segment;
+use crate::manifest::SegmentRecord;
 use crate::{ErrorKind, Result};
 
 const MAX_SEGMENT_BYTES: usize = 1 << 30;
@@ -50,7 +51,7 @@ impl Engine {
 
     /// The bytes of all the files that the manifest names.
     pub(super) fn stored_bytes(&self) -> Result<usize> {
-        self.with_manifest(|manifest| Ok(manifest.files().values().map(|file| file.size()).sum()))
+        self.with_manifest(|manifest| Ok(manifest.stored_bytes()))
     }
 
     /// Segments start small and grow while writing lasts. They also grow with the database,
@@ -74,7 +75,8 @@ impl Engine {
         };
         self.with_manifest(|manifest| {
             let mut new = manifest.clone();
-            new.segments.insert(segment.stored().id(), segment.stored().clone());
+            let record = SegmentRecord { file: segment.stored().clone(), contents: Arc::default() };
+            new.segments.insert(record.file.id(), record);
             manifest.replace(new, &self.folder)
         })?;
         Ok(Arc::new(segment))

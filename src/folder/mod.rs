@@ -1,6 +1,7 @@
 //! The database's directory, and the numbered files in it.
 
 mod name;
+mod output;
 mod stored;
 mod warmth;
 mod writable;
@@ -13,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::{Mutex, RwLock};
 
 pub use name::{FileKind, FileName};
+pub use output::Output;
 pub use stored::{Files, StoredFile};
 pub use warmth::reads_are_cold;
 pub use writable::WritableFile;

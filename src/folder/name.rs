@@ -10,10 +10,12 @@ pub enum FileKind {
     Log = 1,
     /// Runs of the index.
     Index = 2,
+    /// A segment of values that reclaiming has moved out of others. It has no frames.
+    Values = 3,
 }
 
 impl FileKind {
-    const ALL: [Self; 2] = [Self::Log, Self::Index];
+    const ALL: [Self; 3] = [Self::Log, Self::Index, Self::Values];
 
     /// The kind that the manifest stores as `code`.
     pub fn from_code(code: u8) -> Option<Self> {
@@ -24,6 +26,7 @@ impl FileKind {
         match self {
             Self::Log => "log",
             Self::Index => "index",
+            Self::Values => "values",
         }
     }
 }

@@ -114,12 +114,15 @@ impl StoredFile {
         disk::prefetch(mapping.get(offset, len.min(LEAD_BYTES)).unwrap_or_default());
     }
 
-    /// Starts reading a range that will be read from end to end, unless it seems to be cached.
-    pub fn read_ahead(&self, offset: usize, len: usize) {
-        if let Some(mapping) = self.mapping.get()
-            && (0..8).any(|eighth| !mapping.is_resident(offset + len / 8 * eighth))
-        {
-            mapping.read_ahead(offset, len);
+    /// For a reader that walks forward and is at `offset`: reads ahead on the disk, unless that
+    /// seems to be cached. `next` is where it should look again, and starts as the first offset.
+    #[inline]
+    pub fn keep_ahead(&self, offset: usize, next: &mut usize) {
+        const STRIDE_BYTES: usize = 2 << 20;
+        let Some(mapping) = self.mapping.get().filter(|_| offset >= *next) else { return };
+        *next = offset + STRIDE_BYTES;
+        if !mapping.is_resident(offset) || !mapping.is_resident(*next) {
+            mapping.read_ahead(offset, 2 * STRIDE_BYTES);
         }
     }
 

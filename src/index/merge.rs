@@ -12,7 +12,7 @@ use crate::Result;
 use crate::delta::{Delta, DeltaCursor, Erasure};
 use crate::id::Sequence;
 use crate::key::{self, Direction, Gap};
-use crate::value::Value;
+use crate::value::Item;
 
 enum Source<'a> {
     /// With the position of its delta.
@@ -30,10 +30,10 @@ impl Source<'_> {
     }
 
     #[inline]
-    fn value(&self) -> Value<&[u8]> {
+    fn item(&self) -> Item<&[u8]> {
         match self {
-            Self::Delta(cursor, _) => cursor.value(),
-            Self::Run(cursor) => cursor.value(),
+            Self::Delta(cursor, _) => cursor.item(),
+            Self::Run(cursor) => cursor.item(),
         }
     }
 
@@ -64,6 +64,8 @@ pub struct Merge<'a> {
     queue: SmallVec<[Turn; 16]>,
     direction: Direction,
     limit: Gap<'a>,
+    /// How many entries it has stepped over because a range delete hides them.
+    pub erased_steps: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -82,7 +84,7 @@ impl<'a> Merge<'a> {
         }
         let has_erasures = deltas.iter().any(|delta| delta.has_erasures());
         let (queue, direction, limit) = (SmallVec::new(), Direction::Forward, Gap::End);
-        Self { deltas, horizon, has_erasures, sources, queue, direction, limit }
+        Self { deltas, horizon, has_erasures, sources, queue, direction, limit, erased_steps: 0 }
     }
 
     /// Starts a walk over the deltas and `runs`, from the gap `from` to the gap `limit`.
@@ -107,9 +109,9 @@ impl<'a> Merge<'a> {
 
     /// The entry that the walk is at, or `None` at its end.
     #[inline]
-    pub fn current(&self) -> Option<(&[u8], Value<&[u8]>)> {
+    pub fn current(&self) -> Option<(&[u8], Item<&[u8]>)> {
         let source = &self.sources[self.queue.last()?.source];
-        Some((source.key(), source.value()))
+        Some((source.key(), source.item()))
     }
 
     #[inline]
@@ -165,6 +167,7 @@ impl<'a> Merge<'a> {
     fn skip_erased(&mut self) -> Result<()> {
         while let Some((position, erasure)) = self.erasure_over_current() {
             self.pass_key()?;
+            self.erased_steps += 1;
             // Older layers hold nothing visible in the range, so they jump over it.
             let span = erasure.range.span();
             for turn in std::mem::take(&mut self.queue) {

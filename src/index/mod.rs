@@ -12,7 +12,7 @@ pub mod shard;
 mod window;
 
 pub use merge::Merge;
-pub use rewrite::Rewriter;
+pub use rewrite::{Mover, Rewriter};
 pub use run::{Run, RunCursor};
 pub use shard::{Shard, Shards};
 pub use window::Window;

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::run::RunStats;
 use super::{Run, Shard, Shards};
 use crate::id::{FileId, IdMap};
 use crate::sizes::Sizes;
@@ -19,6 +20,24 @@ pub enum Pace {
     Busy,
     /// They have stopped, so reads and space matter more.
     Idle,
+    /// The user has asked for every dead byte back.
+    Thorough,
+}
+
+/// What merging is to achieve.
+pub struct Goals<'a> {
+    pub pace: Pace,
+    /// How much of each index file is in use.
+    pub live_bytes: &'a IdMap<FileId, u64>,
+    /// How many bytes a run points to in the segments that are being emptied.
+    pub bytes_to_move: &'a dyn Fn(&Run) -> usize,
+    /// Whether scans have been slowed by tombstones.
+    pub purges_tombstones: bool,
+    /// Runs in files before this are rewritten even if they seem to hold nothing dead.
+    pub rewrites_before: FileId,
+    /// A shard whose runs are all in this file or later ones is left as it is, but for moving
+    /// values. That lets work come to an end while writes go on.
+    pub ignores_from: FileId,
 }
 
 /// A merge of the newest `depth` runs of one shard, or of all the runs of several neighbours.
@@ -53,24 +72,23 @@ pub fn checkpoint_depth(runs: &[Run], incoming: usize, sizes: &Sizes) -> usize {
     mergeable(runs).iter().take_while(is_cheap).count()
 }
 
-/// The merges that a space could use. `live_bytes` says how much of each index file is in use.
-pub fn tasks(
-    shards: &Shards,
-    pace: Pace,
-    live_bytes: &IdMap<FileId, usize>,
-    sizes: &Sizes,
-) -> Vec<Task> {
+/// The merges that a space could use.
+pub fn tasks(shards: &Shards, goals: &Goals<'_>, sizes: &Sizes) -> Vec<Task> {
     let (shard_bytes, shards) = (shard_bytes(shards, sizes), shards.as_slice());
     let (mut tasks, mut start) = (Vec::new(), 0);
     while let Some(shard) = shards.get(start) {
-        let (count, depth, input_bytes) = match join(&shards[start..], shard_bytes / 2) {
-            (count @ 2.., bytes) => (count, usize::MAX, bytes),
-            _ => {
-                let depth = depth(shard, shard_bytes, pace, live_bytes);
-                (1, depth, shard.runs[..depth].iter().map(Run::stored_bytes).sum())
-            }
+        let is_ignored = shard.runs.iter().all(|run| run.file().id() >= goals.ignores_from);
+        let moving = mergeable(&shard.runs).iter().rposition(|run| (goals.bytes_to_move)(run) > 0);
+        let moving = moving.map_or(0, |position| position + 1);
+        let (count, depth) = match join(&shards[start..], shard_bytes / 2) {
+            _ if is_ignored => (1, moving),
+            count @ 2.. => (count, usize::MAX),
+            _ => (1, depth(shard, shard_bytes, goals).max(moving)),
         };
         if depth > 0 {
+            let runs =
+                shards[start..][..count].iter().flat_map(|shard| shard.runs.iter().take(depth));
+            let input_bytes = runs.map(|run| run.stored_bytes() + (goals.bytes_to_move)(run)).sum();
             let urgency = shard.runs.len();
             tasks.push(Task { shards: start..start + count, depth, input_bytes, urgency });
         }
@@ -79,50 +97,46 @@ pub fn tasks(
     tasks
 }
 
-/// How many of the first `shards` fit in `limit` bytes together, and their bytes.
-fn join(shards: &[Shard], limit: usize) -> (usize, usize) {
-    let (mut count, mut bytes) = (0, 0);
-    for shard in shards {
-        // A run that still leaves its small values in the log will grow when it is merged.
-        let is_settled = |run: &Run| !run.is_damaged && run.stats.loose_values == 0;
-        if bytes + shard.stored_bytes() > limit || !shard.runs.iter().all(is_settled) {
-            break;
-        }
-        (count, bytes) = (count + 1, bytes + shard.stored_bytes());
-    }
-    (count, bytes)
+/// How many of the first `shards` fit in `limit` bytes together.
+fn join(shards: &[Shard], limit: usize) -> usize {
+    // A run that still leaves its small values in the log will grow when it is merged.
+    let is_settled = |run: &Run| !run.is_damaged && run.stats.loose_values == 0;
+    let mut bytes = 0;
+    let fits = |shard: &&Shard| {
+        bytes += shard.stored_bytes();
+        bytes <= limit && shard.runs.iter().all(is_settled)
+    };
+    shards.iter().take_while(fits).count()
 }
 
-fn depth(
-    shard: &Shard,
-    shard_bytes: usize,
-    pace: Pace,
-    live_bytes: &IdMap<FileId, usize>,
-) -> usize {
+fn depth(shard: &Shard, shard_bytes: usize, goals: &Goals<'_>) -> usize {
     let runs = mergeable(&shard.runs);
     // A run is merged with the newer ones once they hold `growth` times its entries, so an entry
     // is rewritten a number of times that grows with the logarithm of the shard's age.
-    let (growth, garbage_share, live_share) = match pace {
+    let (growth, garbage_share, live_share) = match goals.pace {
         Pace::Busy if runs.len() > COMFORTABLE_RUNS + 2 => (1.0, 0.3, 0.33),
         Pace::Busy => (4.5, 0.3, 0.33),
         Pace::Idle => (0.125, 0.04, 0.8),
+        Pace::Thorough => (0.0, 0.0, 1.0),
     };
 
-    let total = |field: fn(&Run) -> u64| runs.iter().map(field).sum::<u64>() as f64;
-    let is_wasteful =
-        total(|run| run.stats.garbage_bytes) > garbage_share * total(|run| run.stats.data_bytes);
+    let total =
+        |field: fn(&RunStats) -> u64| runs.iter().map(|run| field(&run.stats)).sum::<u64>() as f64;
+    let is_wasteful = total(|run| run.garbage_bytes) > garbage_share * total(|run| run.data_bytes);
+    let is_cluttered =
+        goals.purges_tombstones && total(|run| run.tombstones) > total(|run| run.entries) / 64.0;
     let is_oversized = runs.len() > 1 && shard.stored_bytes() > 12 * shard_bytes;
-    if runs.len() == shard.runs.len() && (is_wasteful || is_oversized) {
+    if runs.len() == shard.runs.len() && (is_wasteful || is_cluttered || is_oversized) {
         return runs.len();
     }
 
     let (mut depth, mut newer_entries) = (0, 0.0);
     for (position, run) in runs.iter().enumerate() {
         let (entries, file) = (run.stats.entries as f64, run.file());
-        let is_outgrown = newer_entries >= growth * entries;
-        let pins_log = pace == Pace::Idle && run.stats.loose_values > 0;
-        let pins_file = (live_bytes[&file.id()] as f64) < live_share * file.size() as f64;
-        if is_outgrown || pins_log || pins_file {
+        let is_outgrown = position > 0 && newer_entries >= growth * entries;
+        let pins_log = goals.pace != Pace::Busy && run.stats.loose_values > 0;
+        let pins_file = (goals.live_bytes[&file.id()] as f64) < live_share * file.size() as f64;
+        if is_outgrown || pins_log || pins_file || file.id() < goals.rewrites_before {
             depth = position + 1;
         }
         newer_entries += entries;

@@ -6,7 +6,7 @@ use super::Run;
 use crate::Result;
 use crate::checksum::HashedKey;
 use crate::key::{self, Direction, Gap, Span};
-use crate::value::ReadValue;
+use crate::value::ReadItem;
 
 /// The keys from `lower` up to the next shard's. Its runs hold no others.
 #[derive(Clone, Default)]
@@ -24,10 +24,10 @@ impl Shard {
 
 /// What the newest of `runs` that knows `key` says of it, and which run that is.
 #[inline]
-pub fn get<'a>(runs: &'a [Run], key: HashedKey<'_>) -> Result<Option<(usize, ReadValue<'a>)>> {
+pub fn get<'a>(runs: &'a [Run], key: HashedKey<'_>) -> Result<Option<(usize, ReadItem<'a>)>> {
     for (position, run) in runs.iter().enumerate() {
-        if let Some(value) = run.get(key)? {
-            return Ok(Some((position, value)));
+        if let Some(item) = run.get(key)? {
+            return Ok(Some((position, item)));
         }
     }
     Ok(None)

@@ -1,13 +1,13 @@
 //! Entries copied ahead of their use, so that their values can be fetched from the log together.
 
-use crate::value::{Extent, Value};
+use crate::value::{Extent, Item};
 
 /// A window with more bytes than this takes no more entries, however few it has.
 const FULL_BYTES: usize = 64 << 10;
 
 pub struct Window {
     bytes: Vec<u8>,
-    entries: Vec<(Extent, Value<Extent>)>,
+    entries: Vec<(Extent, Item<Extent>)>,
 }
 
 impl Window {
@@ -32,23 +32,23 @@ impl Window {
     }
 
     #[inline]
-    pub fn push(&mut self, key: &[u8], value: Value<&[u8]>) {
+    pub fn push(&mut self, key: &[u8], item: Item<&[u8]>) {
         let mut copy = |bytes: &[u8]| {
             let start = self.bytes.len();
             self.bytes.extend_from_slice(bytes);
             Extent { start, end: self.bytes.len() }
         };
-        let entry = (copy(key), value.map(copy));
+        let entry = (copy(key), item.map(copy));
         self.entries.push(entry);
     }
 
     #[inline]
-    pub fn get(&self, position: usize) -> Option<(&[u8], Value<&[u8]>)> {
-        let (key, value) = self.entries.get(position)?;
-        Some((key.of(&self.bytes), value.map(|bytes| bytes.of(&self.bytes))))
+    pub fn get(&self, position: usize) -> Option<(&[u8], Item<&[u8]>)> {
+        let (key, item) = self.entries.get(position)?;
+        Some((key.of(&self.bytes), item.map(|bytes| bytes.of(&self.bytes))))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Value<&[u8]>)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Item<&[u8]>)> {
         (0..self.len()).map_while(|position| self.get(position))
     }
 }

@@ -8,7 +8,7 @@ use super::{Op, Ops, Place, value};
 use crate::checksum::{self, Salt};
 use crate::coding::{Decoder, Encode, varint_len};
 use crate::folder::StoredFile;
-use crate::id::{FileId, Sequence};
+use crate::id::{FileId, Sequence, SpaceId};
 use crate::{ErrorKind, Result};
 
 const MAX_HEAD_BYTES: usize = 4 + 10 + 5;
@@ -129,11 +129,9 @@ impl<'a> Frame<'a> {
         let (mut ops, mut op_count, mut end) = (Ops::new(&table), 0, values_offset);
         for (_, op) in &mut ops {
             op_count += 1;
-            if let Op::Put { value_len, .. } = op {
-                end += value::stored_len(value_len);
-            }
+            end += op.value().map_or(0, |value| value::stored_len(value.len as usize));
         }
-        let whole = ops.is_at_end() && end <= segment.size();
+        let whole = ops.rest_len() == 0 && end <= segment.size();
         let segment = segment.id();
         Ok(whole.then_some(Self { sequence, table, op_count, segment, offset, values_offset, end }))
     }
@@ -141,7 +139,7 @@ impl<'a> Frame<'a> {
     /// Whether every value is intact too.
     pub fn has_intact_values(&self, segment: &StoredFile) -> Result<bool> {
         for (_, _, place) in self.ops() {
-            match value::read(segment, place) {
+            match value::read_stored(segment, place) {
                 Err(error) if error.kind() == ErrorKind::Corrupt => return Ok(false),
                 result => drop(result?),
             }
@@ -149,15 +147,30 @@ impl<'a> Frame<'a> {
         Ok(true)
     }
 
-    /// Each operation with the place of its value, which is empty unless it is a put.
+    /// Each operation with the place of its value, which is empty if it has none.
     #[inline]
-    pub fn ops(&self) -> impl Iterator<Item = (crate::id::SpaceId, Op<'_>, Place)> + Clone {
-        let (segment, mut offset) = (self.segment, self.values_offset);
-        Ops::new(&self.table).map(move |(space, op)| {
-            let len = if let Op::Put { value_len, .. } = op { value_len } else { 0 };
-            let place = Place { segment, offset: offset as u32, len: len as u32 };
-            offset += value::stored_len(len);
-            (space, op, place)
-        })
+    pub fn ops(&self) -> impl Iterator<Item = (SpaceId, Op<'_>, Place)> {
+        let mut cursor = OpCursor::default();
+        std::iter::from_fn(move || self.next_op(&mut cursor))
     }
+
+    /// The operation at `cursor`, which then moves past it.
+    #[inline]
+    pub fn next_op(&self, cursor: &mut OpCursor) -> Option<(SpaceId, Op<'_>, Place)> {
+        let mut ops = Ops::new(&self.table[cursor.table_bytes..]);
+        let (space, op) = ops.next()?;
+        let (len, expanded_len) =
+            op.value().map_or((0, None), |value| (value.len, value.expanded_len));
+        let offset = (self.values_offset + cursor.value_bytes) as u32;
+        cursor.table_bytes = self.table.len() - ops.rest_len();
+        cursor.value_bytes += value::stored_len(len as usize);
+        Some((space, op, Place { segment: self.segment, offset, len, expanded_len }))
+    }
+}
+
+/// How much of a frame's table and values has been walked.
+#[derive(Clone, Copy, Default)]
+pub struct OpCursor {
+    table_bytes: usize,
+    value_bytes: usize,
 }

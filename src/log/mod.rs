@@ -3,16 +3,23 @@
 //! The log is a series of segments. A segment is a header and then frames, one for each commit.
 //! A frame is a table of operations and then the values that they put.
 
+pub mod compression;
+mod contents;
+mod draft;
 mod frame;
 mod header;
+mod history;
 mod op;
 mod replay;
 mod segment;
 mod tail;
 pub mod value;
 
-pub use frame::{Commit, Frame};
-pub use op::{Op, Ops};
+pub use contents::Contents;
+pub use draft::Draft;
+pub use frame::{Commit, Frame, OpCursor};
+pub use history::{DroppedSpace, History, Stretch};
+pub use op::{Op, Ops, ValueHead};
 pub use replay::{LogPoint, Replay};
 pub use segment::Segment;
 pub use tail::Tail;

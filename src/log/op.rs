@@ -1,33 +1,83 @@
 //! The operations that a commit's table holds.
 
+use std::num::NonZero;
+
+use crate::clock::{Deadline, NEVER};
 use crate::coding::{Decoder, Encode};
 use crate::id::SpaceId;
 use crate::key::Span;
+use crate::space::Settings;
 use crate::{Result, limits};
 
 const PUT: u8 = 1;
 const DELETE: u8 = 2;
 const DELETE_RANGE: u8 = 3;
-const CREATE_SPACE: u8 = 4;
-const DROP_SPACE: u8 = 5;
+const EXPIRE: u8 = 4;
+const DEFINE_SPACE: u8 = 5;
+const DROP_SPACE: u8 = 6;
+/// Flags on the tag of an operation that has a value.
+const HAS_DEADLINE: u8 = 0x10;
+const IS_COMPRESSED: u8 = 0x20;
+const FLAGS: u8 = HAS_DEADLINE | IS_COMPRESSED;
 
 /// A change to one space.
 #[derive(Clone, Copy, Debug)]
 pub enum Op<'a> {
-    /// The value itself follows the table.
-    Put {
-        key: &'a [u8],
-        value_len: usize,
-    },
-    Delete {
-        key: &'a [u8],
-    },
+    Put(&'a [u8], ValueHead),
+    Delete(&'a [u8]),
     /// The span is never empty.
     DeleteRange(Span<'a>),
-    CreateSpace {
-        name: &'a str,
-    },
+    /// Deletes a key whose deadline has passed. Its last value goes with it, for the change feed.
+    Expire(&'a [u8], ValueHead),
+    /// Creates the space, or changes its settings.
+    DefineSpace(&'a str, Settings),
     DropSpace,
+}
+
+/// What the table says of a value, whose bytes follow the table.
+#[derive(Clone, Copy, Debug)]
+pub struct ValueHead {
+    /// The length of the bytes as they are stored.
+    pub len: u32,
+    /// The value's own length, if it is stored compressed.
+    pub expanded_len: Option<NonZero<u32>>,
+    pub deadline: Deadline,
+}
+
+impl ValueHead {
+    /// For a value that is stored as it is.
+    #[inline]
+    pub fn plain(value: &[u8], deadline: Deadline) -> Self {
+        Self { len: value.len() as u32, expanded_len: None, deadline }
+    }
+
+    #[inline]
+    fn flags(self) -> u8 {
+        let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
+        flag(self.deadline != NEVER, HAS_DEADLINE)
+            | flag(self.expanded_len.is_some(), IS_COMPRESSED)
+    }
+
+    #[inline]
+    fn encode(self, table: &mut impl Encode) {
+        table.varint(self.len.into());
+        if let Some(len) = self.expanded_len {
+            table.varint(len.get().into());
+        }
+        if self.deadline != NEVER {
+            table.varint(self.deadline);
+        }
+    }
+
+    #[inline]
+    fn decode(tag: u8, table: &mut Decoder<'_>) -> Option<Self> {
+        let mut len = || table.u32().filter(|&len| len as usize <= limits::MAX_VALUE_BYTES);
+        Some(Self {
+            len: len()?,
+            expanded_len: if tag & IS_COMPRESSED == 0 { None } else { Some(NonZero::new(len()?)?) },
+            deadline: if tag & HAS_DEADLINE == 0 { NEVER } else { table.varint()? },
+        })
+    }
 }
 
 impl<'a> Op<'a> {
@@ -38,46 +88,53 @@ impl<'a> Op<'a> {
     }
 
     #[inline]
+    pub fn value(self) -> Option<ValueHead> {
+        if let Op::Put(_, value) | Op::Expire(_, value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
     pub fn encode(self, space: SpaceId, table: &mut impl Encode) {
-        let mut start = |tag| {
-            table.byte(tag);
-            table.varint(space.0.into());
-        };
+        table.byte(match self {
+            Op::Put(_, value) => PUT | value.flags(),
+            Op::Delete(_) => DELETE,
+            Op::DeleteRange(_) => DELETE_RANGE,
+            Op::Expire(_, value) => EXPIRE | value.flags(),
+            Op::DefineSpace(..) => DEFINE_SPACE,
+            Op::DropSpace => DROP_SPACE,
+        });
+        table.varint(space.0.into());
         match self {
-            Op::Put { key, value_len } => {
-                start(PUT);
+            Op::Put(key, value) | Op::Expire(key, value) => {
                 table.bytes(key);
-                table.size(value_len);
+                value.encode(table);
             }
-            Op::Delete { key } => {
-                start(DELETE);
-                table.bytes(key);
-            }
+            Op::Delete(key) => table.bytes(key),
             Op::DeleteRange(span) => {
-                start(DELETE_RANGE);
                 table.bytes(span.lower);
                 table.bytes(span.upper.unwrap_or_default());
             }
-            Op::CreateSpace { name } => {
-                start(CREATE_SPACE);
+            Op::DefineSpace(name, settings) => {
                 table.bytes(name.as_bytes());
+                settings.encode(table);
             }
-            Op::DropSpace => start(DROP_SPACE),
+            Op::DropSpace => {}
         }
     }
 
     #[inline]
     fn decode(table: &mut Decoder<'a>) -> Option<(SpaceId, Self)> {
         let (tag, space) = (table.byte()?, SpaceId(table.u32()?));
-        let mut key = || table.bytes().filter(|key| key.len() <= limits::MAX_KEY_BYTES);
         let op = match tag {
-            PUT => Op::Put { key: key()?, value_len: table.size()? },
-            DELETE => Op::Delete { key: key()? },
+            _ if tag & !FLAGS == PUT => Op::Put(table.bytes()?, ValueHead::decode(tag, table)?),
+            _ if tag & !FLAGS == EXPIRE => {
+                Op::Expire(table.bytes()?, ValueHead::decode(tag, table)?)
+            }
+            DELETE => Op::Delete(table.bytes()?),
             DELETE_RANGE => {
                 let (lower, upper) = (table.bytes()?, table.bytes()?);
                 Op::DeleteRange(Span { lower, upper: (!upper.is_empty()).then_some(upper) })
             }
-            CREATE_SPACE => Op::CreateSpace { name: table.text()? },
+            DEFINE_SPACE => Op::DefineSpace(table.text()?, Settings::decode(table)?),
             DROP_SPACE => Op::DropSpace,
             _ => return None,
         };
@@ -95,9 +152,10 @@ impl<'a> Ops<'a> {
         Self(Decoder(table))
     }
 
-    /// Whether every byte of the table has been decoded.
-    pub fn is_at_end(&self) -> bool {
-        self.0.is_empty()
+    /// How many bytes of the table have not been decoded.
+    #[inline]
+    pub fn rest_len(&self) -> usize {
+        self.0.0.len()
     }
 }
 

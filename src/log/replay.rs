@@ -22,6 +22,9 @@ pub struct LogPoint {
 }
 
 impl LogPoint {
+    /// Where a segment's first frame is.
+    pub const FIRST_OFFSET: usize = HEADER_BYTES;
+
     pub fn at_start(segment: FileId, sequence: Sequence) -> Self {
         Self { segment, offset: HEADER_BYTES, sequence }
     }
@@ -31,7 +34,8 @@ impl LogPoint {
 pub struct Replay {
     /// Each segment that was read, and where its last whole commit ends.
     segments: Vec<(Arc<StoredFile>, usize)>,
-    mark: Sequence,
+    /// The last commit that is known to be on disk.
+    pub mark: Sequence,
     /// The last commit in the log.
     pub sequence: Sequence,
 }
@@ -44,7 +48,8 @@ impl Replay {
         mut apply: impl FnMut(Frame<'a>) -> Result<()>,
     ) -> Result<Self> {
         let segments = &segments[segments.partition_point(|file| file.id() < start.segment)..];
-        let mut replay = Self { segments: Vec::new(), mark: 0, sequence: start.sequence };
+        let mut replay =
+            Self { segments: Vec::new(), mark: start.sequence, sequence: start.sequence };
         for segment in segments {
             replay.mark = replay.mark.max(header::read_mark(segment)?);
         }
@@ -65,14 +70,10 @@ impl Replay {
         mut offset: usize,
         apply: &mut impl FnMut(Frame<'a>) -> Result<()>,
     ) -> Result<usize> {
-        const READ_AHEAD_BYTES: usize = 4 << 20;
         const FRAMES_AHEAD: usize = 8;
         let mut next_read_ahead = offset;
         while let Some(frame) = Frame::read(segment, offset, self.sequence + 1)? {
-            if offset >= next_read_ahead {
-                segment.read_ahead(offset, 2 * READ_AHEAD_BYTES);
-                next_read_ahead = offset + READ_AHEAD_BYTES;
-            }
+            segment.keep_ahead(offset, &mut next_read_ahead);
             // Frames tend to be alike in length.
             let guess = offset + FRAMES_AHEAD * (frame.end - offset);
             crate::disk::prefetch(segment.mapped(guess, 64).unwrap_or_default());

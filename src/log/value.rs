@@ -3,14 +3,16 @@
 //! The checks are bound to their place, so a value can be read and verified without its frame.
 
 use std::borrow::Cow;
+use std::num::NonZero;
 use std::ops::Range;
 
+use super::compression;
 use crate::Result;
 use crate::checksum::{self, Salt};
 use crate::folder::StoredFile;
 use crate::id::FileId;
 
-const CHUNK_BYTES: usize = 64 << 10;
+pub(super) const CHUNK_BYTES: usize = 64 << 10;
 const CHECK_BYTES: usize = 4;
 
 /// Where a value lies in the log.
@@ -19,12 +21,19 @@ pub struct Place {
     pub segment: FileId,
     /// Where its first check is.
     pub offset: u32,
-    /// The value's length, without its checks.
+    /// The length of its bytes as they are stored, without their checks.
     pub len: u32,
+    /// The value's own length, if it is stored compressed.
+    pub expanded_len: Option<NonZero<u32>>,
 }
 
 impl Place {
-    /// Where the value's own bytes are.
+    #[inline]
+    pub fn value_len(self) -> usize {
+        self.expanded_len.map_or(self.len, NonZero::get) as usize
+    }
+
+    /// Where the stored bytes are.
     #[inline]
     pub fn bytes(self) -> Range<usize> {
         let start = self.offset as usize + chunk_count(self.len as usize) * CHECK_BYTES;
@@ -77,19 +86,52 @@ pub fn prefetch(segment: &StoredFile, place: Place) {
 /// Reads and verifies a whole value.
 #[inline]
 pub fn read(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {
-    read_part(segment, place, 0..place.len as usize)
+    match place.expanded_len {
+        None => read_stored(segment, place),
+        Some(_) => expand(segment, place, 0..place.value_len(), read_range),
+    }
+}
+
+/// Reads and verifies a value's bytes as they are stored.
+#[inline]
+pub fn read_stored(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {
+    read_range(segment, place, 0..place.len as usize)
 }
 
 /// Reads `part` of a value, which must lie inside it, and verifies the chunks that it touches.
-pub fn fetch_part(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<Cow<'_, [u8]>> {
+pub fn read_part(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<Cow<'_, [u8]>> {
+    match place.expanded_len {
+        None => fetch_range(segment, place, part),
+        Some(_) => expand(segment, place, part, fetch_range),
+    }
+}
+
+fn expand<'a>(
+    segment: &'a StoredFile,
+    place: Place,
+    part: Range<usize>,
+    read: impl Fn(&'a StoredFile, Place, Range<usize>) -> Result<Cow<'a, [u8]>>,
+) -> Result<Cow<'a, [u8]>> {
+    let lens = (place.value_len(), place.len as usize);
+    compression::expand(lens, part, |range| read(segment, place, range))?
+        .ok_or_else(|| bad_value(segment, place))
+}
+
+#[cold]
+fn bad_value(segment: &StoredFile, place: Place) -> crate::Error {
+    segment.corrupt(format_args!("bad value at offset {}", place.offset))
+}
+
+/// As `read_range`, for bytes that nothing has prefetched.
+fn fetch_range(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<Cow<'_, [u8]>> {
     let start = part.start - part.start % CHUNK_BYTES;
     let end = part.end.next_multiple_of(CHUNK_BYTES).min(place.len as usize);
     segment.prefetch(place.bytes().start + start, end - start);
-    read_part(segment, place, part)
+    read_range(segment, place, part)
 }
 
 #[inline]
-fn read_part(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<Cow<'_, [u8]>> {
+fn read_range(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<Cow<'_, [u8]>> {
     let chunks = part.start / CHUNK_BYTES..chunk_count(part.end);
     let start = chunks.start * CHUNK_BYTES;
     let end = (chunks.end * CHUNK_BYTES).min(place.len as usize);
@@ -99,7 +141,7 @@ fn read_part(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<C
     let bytes = segment.read(place.bytes().start + start, end - start)?;
     for (sum, check) in sums(&bytes).zip(checks.as_chunks().0) {
         if segment.salt().bind(sum, check_offset) != *check {
-            return Err(segment.corrupt(format_args!("bad value at offset {}", place.offset)));
+            return Err(bad_value(segment, place));
         }
         check_offset += CHECK_BYTES;
     }

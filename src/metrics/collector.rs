@@ -71,7 +71,7 @@ fn gather(engine: &Engine) -> Result<Vec<Box<dyn Collect>>> {
     let runs = || spaces().flat_map(|space| space.shards.runs());
     let index_files: Files = runs().map(|run| (run.file().id(), run.file().clone())).collect();
     let bytes = |files: &Files| files.values().map(|file| file.size()).sum();
-    let shards = spaces().map(|space| space.shards.as_slice().len()).sum();
+    let shards = version.user_spaces().map(|space| space.shards.as_slice().len()).sum();
     let pending = spaces().map(|space| space.deltas.len() - 1).max().unwrap_or(0);
     Ok(vec![
         tallied("calls_total", "Calls by the user.", "call", Call::LABELS, |tally| &tally.calls),
@@ -81,7 +81,7 @@ fn gather(engine: &Engine) -> Result<Vec<Box<dyn Collect>>> {
         tallied("written_bytes_total", "Bytes written.", "kind", Written::LABELS, |tally| {
             &tally.written
         }),
-        gauge("spaces", "Key spaces.", version.spaces.len()),
+        gauge("spaces", "Key spaces.", version.user_spaces().count()),
         gauge("shards", "Shards of the index.", shards),
         gauge("runs", "Runs of the index.", runs().count()),
         gauge("pending_checkpoints", "Generations that wait to enter the index.", pending),

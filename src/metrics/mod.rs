@@ -37,7 +37,7 @@ macro_rules! label_values {
 label_values! {
     /// A call by the user.
     Call {
-        Put = "put", Delete = "delete", DeleteRange = "delete_range", Commit = "commit",
+        Put = "put", Delete = "delete", DeleteRange = "delete_range", Merge = "merge", Commit = "commit",
         Get = "get", GetMany = "get_many", Exists = "exists", Iter = "iter",
     }
 }
@@ -49,7 +49,7 @@ label_values! {
 
 label_values! {
     /// What bytes were written for.
-    Written { Log = "log", Index = "index" }
+    Written { Log = "log", Index = "index", Moved = "moved" }
 }
 
 label_values! {

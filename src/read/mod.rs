@@ -10,12 +10,14 @@ pub use estimate::Estimate;
 pub use scan::Scan;
 
 use crate::checksum::HashedKey;
+use crate::clock::Deadline;
 use crate::folder::{StoredFile, reads_are_cold};
 use crate::id::{Sequence, SpaceId};
 use crate::index::{Run, shard};
 use crate::log::{self, Place};
-use crate::value::{ReadValue, Value};
-use crate::version::{Layers, Version};
+use crate::space::SpaceInfo;
+use crate::value::{Item, ReadItem, ReadValue, Value};
+use crate::version::{Layers, Moment, Version};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Copy)]
@@ -23,13 +25,14 @@ pub struct Reader<'a> {
     version: &'a Version,
     layers: &'a Layers,
     /// `None` for the latest.
-    horizon: Option<Sequence>,
+    moment: Option<Moment>,
 }
 
 /// The outcome of a lookup.
 pub struct Found<'a> {
-    /// `Deleted` also for a key that no layer knows.
+    /// `Deleted` also for a key that has expired, or that no layer knows.
     pub value: ReadValue<'a>,
+    pub deadline: Deadline,
     pub layer: Layer,
 }
 
@@ -43,18 +46,50 @@ pub enum Layer {
 
 impl<'a> Reader<'a> {
     #[inline]
-    pub fn new(version: &'a Version, space: SpaceId, horizon: Option<Sequence>) -> Option<Self> {
-        Some(Self { version, layers: version.spaces.get(&space)?, horizon })
+    pub fn new(version: &'a Version, space: SpaceId, moment: Option<Moment>) -> Option<Self> {
+        Some(Self { version, layers: version.spaces.get(&space)?, moment })
     }
 
     #[inline]
     fn horizon(&self) -> Sequence {
-        self.horizon.unwrap_or_else(|| self.version.horizon())
+        self.moment.map_or_else(|| self.version.horizon(), |moment| moment.horizon)
+    }
+
+    pub fn space(&self) -> &'a SpaceInfo {
+        &self.layers.info
     }
 
     /// A reader that goes on seeing what this one sees now.
     pub fn fixed(self) -> Self {
-        Self { horizon: Some(self.horizon()), ..self }
+        Self { moment: Some(self.moment.unwrap_or_else(|| self.version.moment())), ..self }
+    }
+
+    #[inline]
+    fn is_dead<B>(&self, item: &Item<B>) -> bool {
+        let time = self.moment.map(|moment| moment.time);
+        item.value.is_deleted() || self.version.clock.has_passed(item.deadline, time)
+    }
+
+    /// The value of `key`, with its deadline.
+    pub fn get(&self, key: &[u8]) -> Result<Option<(Cow<'a, [u8]>, Deadline)>> {
+        let Found { value, deadline, .. } = self.find(key)?;
+        self.prefetch(&value);
+        Ok(self.load(value)?.map(|bytes| (bytes, deadline)))
+    }
+
+    /// Brings what a read of `key` needs into memory, so that doing it under a lock is quick.
+    pub fn warm(&self, key: &[u8]) {
+        match self.find(key) {
+            Ok(found) if reads_are_cold() => drop(self.load(found.value)),
+            Ok(found) => self.prefetch(&found.value),
+            Err(_) => {}
+        }
+    }
+
+    /// Whether `key` has been put or deleted by a commit after `sequence` that is still in a delta.
+    pub fn is_written_after(&self, key: &[u8], sequence: Sequence) -> bool {
+        let key = self.version.hasher.hash(key);
+        self.layers.deltas.iter().any(|delta| delta.is_written_after(key, sequence))
     }
 
     #[inline]
@@ -75,17 +110,18 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn search(&self, key: HashedKey<'_>, runs: &'a [Run]) -> Result<Found<'a>> {
+        let found = |item: ReadItem<'a>, layer| {
+            let Item { value, deadline } = if self.is_dead(&item) { Item::DELETED } else { item };
+            Found { value, deadline, layer }
+        };
         for (position, delta) in self.layers.deltas.iter().enumerate() {
-            if let Some(value) = delta.get(key, || self.horizon()) {
-                return Ok(Found {
-                    value: value.map(Cow::Borrowed),
-                    layer: Layer::Delta(position),
-                });
+            if let Some(item) = delta.get(key, || self.horizon()) {
+                return Ok(found(item.map(Cow::Borrowed), Layer::Delta(position)));
             }
         }
         Ok(match shard::get(runs, key)? {
-            Some((position, value)) => Found { value, layer: Layer::Run(position) },
-            None => Found { value: Value::Deleted, layer: Layer::None },
+            Some((position, item)) => found(item, Layer::Run(position)),
+            None => found(Item::DELETED, Layer::None),
         })
     }
 

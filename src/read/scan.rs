@@ -4,7 +4,7 @@ use super::Reader;
 use crate::Result;
 use crate::index::Merge;
 use crate::key::{Direction, Gap, Span};
-use crate::value::Value;
+use crate::value::Item;
 
 pub struct Scan<'a> {
     reader: Reader<'a>,
@@ -12,6 +12,7 @@ pub struct Scan<'a> {
     span: Span<'a>,
     shard: usize,
     direction: Direction,
+    dead_steps: u64,
 }
 
 impl<'a> Scan<'a> {
@@ -19,12 +20,18 @@ impl<'a> Scan<'a> {
     pub fn new(reader: Reader<'a>, span: Span<'a>) -> Self {
         let reader = reader.fixed();
         let merge = Merge::new(&reader.layers.deltas, reader.horizon());
-        Self { reader, merge, span, shard: 0, direction: Direction::Forward }
+        Self { reader, merge, span, shard: 0, direction: Direction::Forward, dead_steps: 0 }
     }
 
     #[inline]
     pub fn reader(&self) -> Reader<'a> {
         self.reader
+    }
+
+    /// How many dead entries it has stepped over since this was last asked.
+    #[inline]
+    pub fn take_wasted_steps(&mut self) -> u64 {
+        std::mem::take(&mut self.dead_steps) + std::mem::take(&mut self.merge.erased_steps)
     }
 
     /// Starts at `gap`, or at the span's edge if there is none or it lies before that.
@@ -39,9 +46,9 @@ impl<'a> Scan<'a> {
         self.skip_dead()
     }
 
-    /// The entry that the scan is at, never a tombstone, or `None` at its end.
+    /// The entry that the scan is at, never a dead one, or `None` at its end.
     #[inline]
-    pub fn current(&self) -> Option<(&[u8], Value<&[u8]>)> {
+    pub fn current(&self) -> Option<(&[u8], Item<&[u8]>)> {
         self.merge.current()
     }
 
@@ -61,8 +68,11 @@ impl<'a> Scan<'a> {
     #[inline]
     fn skip_dead(&mut self) -> Result<()> {
         loop {
-            match self.merge.current().map(|(_, value)| value.is_deleted()) {
-                Some(true) => self.merge.advance()?,
+            match self.merge.current().map(|(_, item)| self.reader.is_dead(&item)) {
+                Some(true) => {
+                    self.dead_steps += 1;
+                    self.merge.advance()?;
+                }
                 None if self.enter_next_shard()? => {}
                 _ => return Ok(()),
             }

@@ -17,9 +17,9 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub struct Resources {
     pub(crate) budget: Arc<Budget>,
-    /// Log work has threads of its own, so that a long merge never delays a sync.
-    pub(crate) log_pool: Arc<Pool>,
-    pub(crate) index_pool: Arc<Pool>,
+    /// Work that is due at a time has threads of its own, so that a long merge never delays a sync.
+    pub(crate) prompt_pool: Arc<Pool>,
+    pub(crate) heavy_pool: Arc<Pool>,
 }
 
 impl Resources {
@@ -35,8 +35,8 @@ impl Resources {
         }
         Ok(Self {
             budget: Arc::new(Budget::new(memory_budget)),
-            log_pool: Pool::new("neap-log"),
-            index_pool: Pool::new("neap-index"),
+            prompt_pool: Pool::new("neap-prompt"),
+            heavy_pool: Pool::new("neap-heavy"),
         })
     }
 }

@@ -1,20 +1,22 @@
 //! Turns a space's shards into new ones: by adding a delta to them, or by merging their runs.
 
+mod mover;
 mod sink;
 
 use std::sync::Arc;
 
+use mover::Moved;
+pub use mover::Mover;
+
 use super::policy::{self, Task};
-use super::run::Output;
 use super::{Merge, Run, Shard, Shards, Window};
-use crate::checksum::{KeyHasher, Salt};
+use crate::checksum::KeyHasher;
 use crate::delta::Delta;
-use crate::folder::{FileKind, Files, Folder};
-use crate::id::Sequence;
+use crate::folder::{FileKind, Output};
+use crate::id::{Sequence, SpaceId};
 use crate::key::{Direction, Gap, KeyRange, Span};
-use crate::log::{self, Place};
 use crate::sizes::Sizes;
-use crate::value::Value;
+use crate::value::Item;
 use crate::{Error, ErrorKind, Result};
 use sink::Sink;
 
@@ -23,14 +25,21 @@ const WINDOW_ENTRIES: usize = 64;
 
 /// Writes the runs of one round of work into one new index file.
 pub struct Rewriter<'a> {
-    folder: &'a Arc<Folder>,
-    salt: Salt,
+    mover: Mover<'a>,
     hasher: KeyHasher,
     sizes: &'a Sizes,
-    segments: &'a Files,
+    /// Says of an entry among the deadlines that it means nothing any more.
+    is_stale: &'a dyn Fn(&[u8]) -> bool,
     output: Option<Output>,
-    /// Damage that was met and worked around.
+    /// Damage to runs that was met and worked around.
     damage: Vec<Error>,
+}
+
+/// What a [`Rewriter`] did.
+pub struct Rewritten {
+    pub index_bytes: usize,
+    pub moved: Moved,
+    pub damage: Vec<Error>,
 }
 
 /// The setting of one rewrite, of one shard or a few neighbours.
@@ -47,24 +56,31 @@ struct Job<'a> {
 
 impl<'a> Rewriter<'a> {
     pub fn new(
-        folder: &'a Arc<Folder>,
-        (salt, hasher): (Salt, KeyHasher),
+        mover: Mover<'a>,
+        hasher: KeyHasher,
         sizes: &'a Sizes,
-        segments: &'a Files,
+        is_stale: &'a dyn Fn(&[u8]) -> bool,
     ) -> Self {
-        Self { folder, salt, hasher, sizes, segments, output: None, damage: Vec::new() }
+        Self { mover, hasher, sizes, is_stale, output: None, damage: Vec::new() }
     }
 
-    /// Makes the new runs durable and readable. Returns their bytes, and the damage that was met.
-    pub fn finish(self) -> Result<(usize, Vec<Error>)> {
-        Ok((self.output.map_or(Ok(0), Output::finish)?, self.damage))
+    /// Makes what has been written durable and readable.
+    pub fn finish(self) -> Result<Rewritten> {
+        let index_bytes = self.output.map_or(Ok(0), Output::finish)?;
+        Ok(Rewritten { index_bytes, moved: self.mover.finish()?, damage: self.damage })
     }
 
     /// The shards with a finished `delta` added.
     ///
     /// Runs hold no range deletes. A shard that one covers is dropped. In a shard that it only
     /// touches, it becomes a few tombstones, or else the shard is rewritten.
-    pub fn checkpoint(&mut self, shards: &Shards, delta: &Arc<Delta>) -> Result<Shards> {
+    pub fn checkpoint(
+        &mut self,
+        space: SpaceId,
+        shards: &Shards,
+        delta: &Arc<Delta>,
+    ) -> Result<Shards> {
+        self.mover.space = space;
         let (lists, erased) = (delta.cursors(Sequence::MAX), delta.erased_ranges());
         let mut merge = Merge::new(std::slice::from_ref(delta), Sequence::MAX);
         let (mut result, shard_bytes) = (Vec::new(), policy::shard_bytes(shards, self.sizes));
@@ -99,7 +115,8 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The shards after `tasks`, which are in order and do not overlap.
-    pub fn merge(&mut self, shards: &Shards, tasks: &[Task]) -> Result<Shards> {
+    pub fn merge(&mut self, space: SpaceId, shards: &Shards, tasks: &[Task]) -> Result<Shards> {
+        self.mover.space = space;
         let (old, shard_bytes) = (shards.as_slice(), policy::shard_bytes(shards, self.sizes));
         let (mut result, mut done) = (Vec::new(), 0);
         for task in tasks {
@@ -139,62 +156,39 @@ impl<'a> Rewriter<'a> {
         let is_small = job.kept.is_empty() && job.incoming <= self.sizes.shard_bytes / 1024;
         let inlines = is_small || merged().next().is_some();
 
-        let (segments, inline_bytes) = (self.segments, self.sizes.inline_value_bytes);
-        let small = |value: Value<&[u8]>| match value {
-            Value::Logged(place) if place.len as usize <= inline_bytes => Some(place),
-            _ => None,
-        };
-        let segment = |place: Place| segments.get(&place.segment).filter(|_| inlines);
         let mut doomed = job.doomed.iter().filter(|_| !job.kept.is_empty()).peekable();
-        let (mut window, mut damage) = (Window::new(), None);
-        let mut sink = Sink::new(self, job, entries);
-
+        let (mut window, mut sink) = (Window::new(), Sink::new(self, job, entries));
         for &(runs, span) in inputs {
             let limit = span.start(Direction::Backward);
             merge.seek(runs, Gap::Before(span.lower), limit, Direction::Forward)?;
             while merge.current().is_some() {
                 window.clear();
-                while let Some((key, value)) =
+                while let Some((key, item)) =
                     merge.current().filter(|_| window.has_room(WINDOW_ENTRIES))
                 {
-                    if let Some(place) = small(value)
-                        && let Some(segment) = segment(place)
-                    {
-                        log::value::prefetch(segment, place);
-                    }
-                    window.push(key, value);
+                    sink.prefetch(item, inlines);
+                    window.push(key, item);
                     merge.advance()?;
                 }
-                for (key, value) in window.iter() {
+                for (key, item) in window.iter() {
                     while let Some(doomed) = doomed.next_if(|doomed| ***doomed <= *key) {
                         if doomed != key {
-                            sink.add(doomed, Value::Deleted, false)?;
+                            sink.add(doomed, Item::DELETED, false)?;
                         }
                     }
-                    let place = small(value);
-                    match place.and_then(|place| Some(log::value::read(segment(place)?, place))) {
-                        None => sink.add(key, value, place.is_some() && !inlines)?,
-                        Some(Ok(bytes)) => sink.add(key, Value::Inline(&bytes), false)?,
-                        // The entry goes on pointing at the damage, for readers to be told of it.
-                        Some(Err(error)) if error.kind() == ErrorKind::Corrupt => {
-                            damage = Some(error);
-                            sink.add(key, value, false)?;
-                        }
-                        Some(Err(error)) => return Err(error),
-                    }
+                    sink.add_moving(key, item, inlines)?;
                 }
             }
         }
-        doomed.try_for_each(|key| sink.add(key, Value::Deleted, false))?;
-        let shards = sink.finish();
-        self.damage.extend(damage);
-        shards
+        doomed.try_for_each(|key| sink.add(key, Item::DELETED, false))?;
+        sink.finish()
     }
 
     #[inline]
     fn output(&mut self) -> Result<&mut Output> {
         if self.output.is_none() {
-            self.output = Some(Output::new(self.folder.create_file(FileKind::Index, self.salt)?));
+            self.output =
+                Some(Output::new(self.mover.folder.create_file(FileKind::Index, self.mover.salt)?));
         }
         Ok(self.output.as_mut().expect("it was just made"))
     }
@@ -216,12 +210,12 @@ fn few_keys_in(runs: &[Run], spans: &[Span<'_>]) -> Result<Option<Vec<Vec<u8>>>>
     for span in spans {
         let limit = span.start(Direction::Backward);
         merge.seek(runs, Gap::Before(span.lower), limit, Direction::Forward)?;
-        while let Some((key, value)) = merge.current() {
+        while let Some((key, item)) = merge.current() {
             let Some(rest) = allowance.checked_sub(key.len() + BYTES_PER_KEY) else {
                 return Ok(None);
             };
             allowance = rest;
-            keys.extend((!value.is_deleted()).then(|| key.to_vec()));
+            keys.extend((!item.value.is_deleted()).then(|| key.to_vec()));
             merge.advance()?;
         }
     }

@@ -6,7 +6,8 @@ use super::{Job, Rewriter};
 use crate::checksum::HashedKey;
 use crate::index::run::RunWriter;
 use crate::index::{Shard, shard};
-use crate::value::Value;
+use crate::space::DEADLINES;
+use crate::value::{Item, Value};
 use crate::{Result, key};
 
 pub struct Sink<'r, 'a, 'j> {
@@ -35,12 +36,37 @@ impl<'r, 'a, 'j> Sink<'r, 'a, 'j> {
         Self { rewriter, job, shards, lower, run, loose_bytes, entries_left, sample_rate }
     }
 
+    /// Adds an entry, after doing with its value what the rewriter's `Mover` says.
+    #[inline]
+    pub fn add_moving(&mut self, key: &[u8], item: Item<&[u8]>, inlines: bool) -> Result<()> {
+        if self.rewriter.mover.space == DEADLINES
+            && !item.value.is_deleted()
+            && (self.rewriter.is_stale)(key)
+        {
+            return Ok(());
+        }
+        let mover = &mut self.rewriter.mover;
+        let is_loose = !inlines && mover.is_small(item.value);
+        match mover.take(item.value, inlines)? {
+            None => self.add(key, item, is_loose),
+            Some(Value::Inline(bytes)) => {
+                self.add(key, Item { value: Value::Inline(&bytes), ..item }, false)
+            }
+            Some(moved) => self.add(key, Item { value: moved.map(|_| &[][..]), ..item }, false),
+        }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, item: Item<&[u8]>, inlines: bool) {
+        self.rewriter.mover.prefetch(item.value, inlines);
+    }
+
     /// Adds an entry. `is_loose` says that its value is small, but is left in the log for now.
     #[inline]
-    pub fn add(&mut self, key: &[u8], value: Value<&[u8]>, is_loose: bool) -> Result<()> {
+    pub fn add(&mut self, key: &[u8], item: Item<&[u8]>, is_loose: bool) -> Result<()> {
         self.entries_left = self.entries_left.saturating_sub(1);
         let is_oldest = self.job.kept.is_empty();
-        if is_oldest && value.is_deleted() {
+        if is_oldest && item.value.is_deleted() {
             return Ok(());
         }
         if is_oldest && self.is_ripe() {
@@ -48,7 +74,7 @@ impl<'r, 'a, 'j> Sink<'r, 'a, 'j> {
         }
 
         let key = self.rewriter.hasher.hash(key);
-        let garbage_bytes = if is_oldest { 0 } else { self.garbage_bytes(key, value) };
+        let garbage_bytes = if is_oldest { 0 } else { self.garbage_bytes(key, item) };
         let block_bytes = self.rewriter.sizes.block_bytes;
         let output = self.rewriter.output()?;
         let run = match &mut self.run {
@@ -58,9 +84,9 @@ impl<'r, 'a, 'j> Sink<'r, 'a, 'j> {
         run.stats.garbage_bytes += garbage_bytes;
         if is_loose {
             run.stats.loose_values += 1;
-            self.loose_bytes += value.len().unwrap_or(0);
+            self.loose_bytes += item.value.len().unwrap_or(0);
         }
-        run.add(output, key, value)
+        run.add(output, key, item)
     }
 
     /// Whether the run in hand makes a whole shard, and enough may follow to make another.
@@ -72,15 +98,15 @@ impl<'r, 'a, 'j> Sink<'r, 'a, 'j> {
     }
 
     #[inline]
-    fn garbage_bytes(&self, key: HashedKey<'_>, value: Value<&[u8]>) -> u64 {
-        let own = if value.is_deleted() { key.bytes.len() } else { 0 };
+    fn garbage_bytes(&self, key: HashedKey<'_>, item: Item<&[u8]>) -> u64 {
+        let own = if item.value.is_deleted() { key.bytes.len() + 1 } else { 0 };
         if key.hash & (self.sample_rate - 1) != 0 {
             return own as u64;
         }
         // This is an estimate, so damage is left for those who need the entry.
         let hidden = shard::get(self.job.kept, key).ok().flatten();
         let hidden =
-            hidden.and_then(|(_, value)| value.len()).map_or(0, |len| key.bytes.len() + len);
+            hidden.and_then(|(_, item)| item.value.len()).map_or(0, |len| key.bytes.len() + len);
         own as u64 + hidden as u64 * self.sample_rate
     }
 

@@ -2,18 +2,21 @@
 //!
 //! An entry is `shared | suffix length | tag | suffix | payload`. Its key is the first `shared`
 //! bytes of the key before, and then the suffix. The tag gives the kind of value and the length of
-//! the payload, so that an entry can be skipped without decoding it.
+//! the payload, so that an entry can be skipped without decoding it. If the key expires, a marker
+//! and the deadline precede the tag.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::num::NonZero;
 
 use smallvec::SmallVec;
 
 use super::Run;
+use crate::clock::{Deadline, NEVER};
 use crate::coding::{Decoder, Encode, narrow};
 use crate::id::FileId;
 use crate::log::Place;
-use crate::value::{Extent, Value};
+use crate::value::{Extent, Item, Value};
 use crate::{Error, Result, key};
 
 /// Blocks start at multiples of this, so that a bucket's slot has room for their offset.
@@ -26,6 +29,7 @@ const USUAL_BLOCK_BYTES: usize = 448;
 const MAX_INLINE: u8 = 0x80;
 /// In the other tags, these bits are the length of the payload.
 const PAYLOAD_LEN: u8 = 0x1F;
+const EXPIRES: u8 = 0x81;
 const DELETED: u8 = 0xA0;
 const LOGGED: u8 = 0xC0;
 
@@ -79,14 +83,18 @@ pub fn head(entries: &[u8], check: [u8; 4]) -> SmallVec<[u8; MAX_HEAD_BYTES]> {
 }
 
 #[inline]
-pub fn encode_entry(out: &mut Vec<u8>, shared: usize, suffix: &[u8], value: Value<&[u8]>) {
+pub fn encode_entry(out: &mut Vec<u8>, shared: usize, suffix: &[u8], item: Item<&[u8]>) {
     out.size(shared);
     out.size(suffix.len());
+    if item.deadline != NEVER {
+        out.byte(EXPIRES);
+        out.varint(item.deadline);
+    }
     let tag_at = out.len();
     out.byte(DELETED);
     out.raw(suffix);
     let payload_at = out.len();
-    match value {
+    match item.value {
         Value::Deleted => {}
         Value::Inline(bytes) => {
             assert!(bytes.len() <= MAX_INLINE.into());
@@ -97,6 +105,9 @@ pub fn encode_entry(out: &mut Vec<u8>, shared: usize, suffix: &[u8], value: Valu
             out.raw(&place.offset.to_le_bytes());
             out.varint(place.segment.0.into());
             out.varint(place.len.into());
+            if let Some(len) = place.expanded_len {
+                out.varint(len.get().into());
+            }
             out[tag_at] = LOGGED | (out.len() - payload_at) as u8;
         }
     }
@@ -106,6 +117,7 @@ pub fn encode_entry(out: &mut Vec<u8>, shared: usize, suffix: &[u8], value: Valu
 pub struct Entry<'a> {
     pub shared: usize,
     pub suffix: &'a [u8],
+    deadline: Deadline,
     tag: u8,
     payload: &'a [u8],
     /// Where the next entry starts.
@@ -116,14 +128,23 @@ impl<'a> Entry<'a> {
     #[inline]
     pub fn decode(entries: &'a [u8], offset: usize) -> Option<Self> {
         let mut input = Decoder(entries.get(offset..)?);
-        let (shared, suffix_len, tag) = (input.size()?, input.size()?, input.byte()?);
+        let (shared, suffix_len) = (input.size()?, input.size()?);
+        let (deadline, tag) = match input.byte()? {
+            EXPIRES => (input.varint()?, input.byte()?),
+            tag => (NEVER, tag),
+        };
         let payload_len = if tag <= MAX_INLINE { tag } else { tag & PAYLOAD_LEN };
         let (suffix, payload) = (input.raw(suffix_len)?, input.raw(payload_len.into())?);
-        Some(Self { shared, suffix, tag, payload, end: entries.len() - input.0.len() })
+        Some(Self { shared, suffix, deadline, tag, payload, end: entries.len() - input.0.len() })
     }
 
     #[inline]
-    pub fn value(&self) -> Option<Value<Extent>> {
+    pub fn item(&self) -> Option<Item<Extent>> {
+        Some(Item { value: self.value()?, deadline: self.deadline })
+    }
+
+    #[inline]
+    fn value(&self) -> Option<Value<Extent>> {
         if self.tag <= MAX_INLINE {
             let start = self.end - self.payload.len();
             return Some(Value::Inline(Extent { start, end: self.end }));
@@ -135,6 +156,7 @@ impl<'a> Entry<'a> {
                 offset: u32::from_le_bytes(payload.array()?),
                 segment: FileId(payload.u32()?),
                 len: payload.u32()?,
+                expanded_len: payload.u32().and_then(NonZero::new),
             })),
             _ => None,
         }
@@ -143,7 +165,7 @@ impl<'a> Entry<'a> {
 
 /// Looks for `key` without rebuilding the keys before it. The outer `None` is a malformed block.
 #[inline]
-pub fn find(entries: &[u8], key: &[u8]) -> Option<Option<Value<Extent>>> {
+pub fn find(entries: &[u8], key: &[u8]) -> Option<Option<Item<Extent>>> {
     // `matched` is what `key` shares with the entry before, which is less than `key`.
     let (mut offset, mut matched) = (0, 0);
     while offset < entries.len() {
@@ -158,7 +180,7 @@ pub fn find(entries: &[u8], key: &[u8]) -> Option<Option<Value<Extent>>> {
         let more = key::shared_len(entry.suffix, rest);
         match entry.suffix.get(more).cmp(&rest.get(more)) {
             Ordering::Less => matched += more,
-            Ordering::Equal => return entry.value().map(Some),
+            Ordering::Equal => return entry.item().map(Some),
             Ordering::Greater => break,
         }
     }

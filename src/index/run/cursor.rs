@@ -4,7 +4,7 @@ use super::Run;
 use super::block::{Block, Entry};
 use crate::Result;
 use crate::key::{Direction, Gap};
-use crate::value::{Extent, Value};
+use crate::value::{Extent, Item};
 
 /// A walk that has gone this far is taken for a long one, and reads ahead on the disk.
 const LONG_WALK_BYTES: usize = 32 << 10;
@@ -19,15 +19,15 @@ pub struct RunCursor<'a> {
     /// Where the entry lies in the block. Past the run's last entry it is empty, at the end.
     entry: Extent,
     key: Vec<u8>,
-    value: Value<Extent>,
+    item: Item<Extent>,
     bytes_until_read_ahead: usize,
 }
 
 impl<'a> RunCursor<'a> {
     pub fn new(run: &'a Run) -> Self {
         let (block, block_number, entry, key) = Default::default();
-        let (value, bytes_until_read_ahead) = (Value::Deleted, LONG_WALK_BYTES);
-        Self { run, block, block_number, entry, key, value, bytes_until_read_ahead }
+        let (item, bytes_until_read_ahead) = (Item::DELETED, LONG_WALK_BYTES);
+        Self { run, block, block_number, entry, key, item, bytes_until_read_ahead }
     }
 
     #[inline]
@@ -36,8 +36,8 @@ impl<'a> RunCursor<'a> {
     }
 
     #[inline]
-    pub fn value(&self) -> Value<&[u8]> {
-        self.value.map(|bytes| bytes.of(&self.block.entries))
+    pub fn item(&self) -> Item<&[u8]> {
+        self.item.map(|bytes| bytes.of(&self.block.entries))
     }
 
     /// Moves to the first entry past `gap` in `direction`. Returns whether there is one.
@@ -146,12 +146,12 @@ impl<'a> RunCursor<'a> {
     #[inline]
     fn decode(&mut self, start: usize) -> Result<()> {
         let entry = Entry::decode(&self.block.entries, start);
-        let Some((value, entry)) = entry.and_then(|entry| Some((entry.value()?, entry))) else {
+        let Some((item, entry)) = entry.and_then(|entry| Some((entry.item()?, entry))) else {
             return Err(self.run.bad_block(self.block.offset));
         };
         self.key.truncate(entry.shared);
         self.key.extend_from_slice(entry.suffix);
-        (self.value, self.entry) = (value, Extent { start, end: entry.end });
+        (self.item, self.entry) = (item, Extent { start, end: entry.end });
         Ok(())
     }
 

@@ -9,14 +9,12 @@ mod block;
 mod buckets;
 mod cursor;
 mod directory;
-mod output;
 mod usage;
 mod writer;
 
 use std::sync::Arc;
 
 pub use cursor::RunCursor;
-pub use output::Output;
 pub use writer::RunWriter;
 
 use crate::Result;
@@ -24,7 +22,7 @@ use crate::checksum::HashedKey;
 use crate::coding::{Decoder, Encode, narrow};
 use crate::folder::{Files, StoredFile};
 use crate::id::FileId;
-use crate::value::ReadValue;
+use crate::value::ReadItem;
 
 /// Runs, and the buckets in them, start at multiples of this.
 const ALIGN_BYTES: usize = 64;
@@ -48,6 +46,7 @@ pub struct Run {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunStats {
     pub entries: u64,
+    pub tombstones: u64,
     /// The bytes of its keys and values, wherever the values are.
     pub data_bytes: u64,
     pub longest_value: u64,
@@ -83,12 +82,12 @@ impl Run {
 
     /// What the run says of `key`, or `None` if older runs must be asked.
     #[inline]
-    pub fn get(&self, key: HashedKey<'_>) -> Result<Option<ReadValue<'_>>> {
+    pub fn get(&self, key: HashedKey<'_>) -> Result<Option<ReadItem<'_>>> {
         self.search_candidates(key.hash, |offset| {
             self.prefetch_block(offset);
             let block = self.read_block(offset)?.entries;
             let found = block::find(&block, key.bytes).ok_or_else(|| self.bad_block(offset))?;
-            Ok(found.map(|value| value.map(|bytes| narrow(block, bytes.start..bytes.end))))
+            Ok(found.map(|item| item.map(|bytes| narrow(block, bytes.start..bytes.end))))
         })
     }
 
@@ -101,15 +100,22 @@ impl Run {
 
     /// Appends the description that the manifest keeps.
     pub fn encode(&self, out: &mut Vec<u8>) {
-        let RunStats { entries, data_bytes, longest_value, loose_values, garbage_bytes } =
-            self.stats;
+        let RunStats {
+            entries,
+            tombstones,
+            data_bytes,
+            longest_value,
+            loose_values,
+            garbage_bytes,
+        } = self.stats;
         out.varint(self.file.id().0.into());
         out.varint(self.offset as u64);
         for size in [self.blocks_bytes, self.bucket_count, self.block_count, self.usage_bytes] {
             out.size(size);
         }
         out.bytes(&self.prefix);
-        for number in [entries, data_bytes, longest_value, loose_values, garbage_bytes] {
+        for number in [entries, tombstones, data_bytes, longest_value, loose_values, garbage_bytes]
+        {
             out.varint(number);
         }
     }
@@ -125,6 +131,7 @@ impl Run {
             prefix: input.bytes()?.into(),
             stats: RunStats {
                 entries: input.varint()?,
+                tombstones: input.varint()?,
                 data_bytes: input.varint()?,
                 longest_value: input.varint()?,
                 loose_values: input.varint()?,

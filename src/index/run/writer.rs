@@ -1,10 +1,11 @@
 //! Writes one run from entries in key order.
 
 use super::block::{self, BLOCK_ALIGN_BYTES};
-use super::{ALIGN_BYTES, Output, Run, RunStats, buckets, directory, usage};
+use super::{ALIGN_BYTES, Run, RunStats, buckets, directory, usage};
 use crate::checksum::HashedKey;
+use crate::folder::Output;
 use crate::id::{FileId, IdMap};
-use crate::value::Value;
+use crate::value::{Item, Value};
 use crate::{Result, key};
 
 /// Bounds the search inside a block whose entries are tiny.
@@ -64,7 +65,7 @@ impl RunWriter {
         &mut self,
         output: &mut Output,
         key: HashedKey<'_>,
-        value: Value<&[u8]>,
+        item: Item<&[u8]>,
     ) -> Result<()> {
         debug_assert!(self.keys.is_empty() || *self.last_key < *key.bytes);
         let block_offset = u32::try_from(self.len(output)).expect("a run is smaller than 4 GiB");
@@ -78,17 +79,18 @@ impl RunWriter {
         } else {
             shared = key::shared_len(&self.last_key, key.bytes);
         }
-        block::encode_entry(&mut self.entries, shared, &key.bytes[shared..], value);
+        block::encode_entry(&mut self.entries, shared, &key.bytes[shared..], item);
         self.last_key.truncate(shared);
         self.last_key.extend_from_slice(&key.bytes[shared..]);
         self.keys.push((key.hash, block_offset));
         self.entry_count += 1;
 
-        let value_len = value.len().unwrap_or(0) as u64;
+        let value_len = item.value.len().unwrap_or(0) as u64;
         self.stats.entries += 1;
+        self.stats.tombstones += u64::from(item.value.is_deleted());
         self.stats.data_bytes += key.bytes.len() as u64 + value_len;
         self.stats.longest_value = self.stats.longest_value.max(value_len);
-        if let Value::Logged(place) = value {
+        if let Value::Logged(place) = item.value {
             *self.usage.entry(place.segment).or_default() += place.stored_len() as u64;
         }
         if self.entries.len() >= self.full_at || self.entry_count == MAX_BLOCK_ENTRIES {

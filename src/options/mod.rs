@@ -1,13 +1,21 @@
 //! What can be chosen when opening a database or a space, by method or as text.
 
+mod space;
+mod text;
+
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::SystemTime;
 
+pub use space::{Compression, SpaceOptions};
+
+use crate::clock::TimeSource;
 use crate::disk::{Disk, SystemDisk};
 use crate::event::{Event, Listener};
 use crate::sizes::Sizes;
 use crate::{Error, Resources, Result};
+use text::settings;
 
 /// What has happened to a write by the time it returns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,10 +55,12 @@ pub struct Options {
     pub(crate) durability: Durability,
     pub(crate) read_mode: ReadMode,
     pub(crate) memory_budget: Option<usize>,
+    pub(crate) feed_retention: usize,
     pub(crate) resources: Option<Resources>,
     pub(crate) listener: Option<Listener>,
     pub(crate) sizes: Sizes,
     pub(crate) disk: Arc<dyn Disk>,
+    pub(crate) time: TimeSource,
 }
 
 impl Options {
@@ -62,10 +72,12 @@ impl Options {
             durability: Durability::default(),
             read_mode: ReadMode::default(),
             memory_budget: None,
+            feed_retention: 4 << 30,
             resources: None,
             listener: None,
             sizes: Sizes::default(),
             disk: Arc::new(SystemDisk),
+            time: Arc::new(SystemTime::now),
         }
     }
 
@@ -94,6 +106,12 @@ impl Options {
         Self { memory_budget: Some(bytes), ..self }
     }
 
+    /// How much log is kept for a [`Feed`](crate::Feed) that lags, before it is told that it fell
+    /// behind. The default is 4 GiB.
+    pub fn feed_retention(self, bytes: usize) -> Self {
+        Self { feed_retention: bytes, ..self }
+    }
+
     /// Shares a memory budget and background threads with other databases, in place of
     /// [`memory_budget`](Self::memory_budget).
     pub fn resources(self, resources: &Resources) -> Self {
@@ -114,6 +132,11 @@ impl Options {
     #[doc(hidden)]
     pub fn disk(self, disk: Arc<dyn Disk>) -> Self {
         Self { disk, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn clock(self, now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
+        Self { time: Arc::new(now), ..self }
     }
 }
 
@@ -150,101 +173,11 @@ impl FromStr for Options {
                     options.read_mode(setting.one_of([("mapped", Mapped), ("pread", Pread)])?)
                 }
                 "memory_budget" => options.memory_budget(setting.bytes()?),
-                _ => {
-                    Err(setting.unknown("create, durability, memory_budget, read_mode, read_only"))?
-                }
+                "feed_retention" => options.feed_retention(setting.bytes()?),
+                _ => Err(setting.unknown(
+                    "create, durability, feed_retention, memory_budget, read_mode, read_only",
+                ))?,
             })
         })
-    }
-}
-
-/// How to open a space.
-#[derive(Clone, Debug)]
-pub struct SpaceOptions {
-    pub(crate) create: bool,
-}
-
-impl SpaceOptions {
-    /// The defaults: create the space if it is missing.
-    pub fn new() -> Self {
-        Self { create: true }
-    }
-
-    /// Whether a missing space is created.
-    pub fn create(self, create: bool) -> Self {
-        Self { create }
-    }
-}
-
-impl Default for SpaceOptions {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl FromStr for SpaceOptions {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        settings(text)?.into_iter().try_fold(Self::new(), |options, setting| match setting.name {
-            "create" => Ok(options.create(setting.flag()?)),
-            _ => Err(setting.unknown("create")),
-        })
-    }
-}
-
-/// One `name=value` of an option text.
-struct Setting<'a> {
-    name: &'a str,
-    value: &'a str,
-}
-
-/// Splits `"name=value,name=value"`. Blanks around the parts and empty items mean nothing.
-fn settings(text: &str) -> Result<Vec<Setting<'_>>> {
-    const MAX_TEXT_BYTES: usize = 4096;
-    crate::limits::check("the options' length in bytes", text.len(), MAX_TEXT_BYTES)?;
-    let mut settings: Vec<Setting<'_>> = Vec::new();
-    for item in text.split(',').filter(|item| !item.trim().is_empty()) {
-        let (name, value) = item.split_once('=').unwrap_or((item, ""));
-        let (name, value) = (name.trim(), value.trim());
-        if settings.iter().any(|earlier| earlier.name == name) {
-            return Err(Error::invalid(format!("the option {name:?} is given twice")));
-        }
-        settings.push(Setting { name, value });
-    }
-    Ok(settings)
-}
-
-impl Setting<'_> {
-    fn flag(&self) -> Result<bool> {
-        self.one_of([("true", true), ("false", false)])
-    }
-
-    fn one_of<T: Copy, const N: usize>(&self, choices: [(&str, T); N]) -> Result<T> {
-        let chosen = choices.iter().find(|(name, _)| *name == self.value);
-        let allowed = || choices.map(|(name, _)| name).join(" or ");
-        chosen.map(|&(_, value)| value).ok_or_else(|| self.bad_value(&allowed()))
-    }
-
-    fn bytes(&self) -> Result<usize> {
-        self.amount([("", 1), ("B", 1), ("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30)])
-            .ok_or_else(|| self.bad_value("a whole number of B, KiB, MiB or GiB, such as 512MiB"))
-    }
-
-    /// A whole number times one of `units`.
-    fn amount<const N: usize>(&self, units: [(&str, usize); N]) -> Option<usize> {
-        let unit = self.value.trim_start_matches(|c: char| c.is_ascii_digit());
-        let number: usize = self.value.strip_suffix(unit)?.parse().ok()?;
-        let (_, factor) = units.into_iter().find(|(name, _)| *name == unit.trim())?;
-        number.checked_mul(factor)
-    }
-
-    fn bad_value(&self, allowed: &str) -> Error {
-        let Self { name, value } = self;
-        Error::invalid(format!("the option {name} must be {allowed}, not {value:?}"))
-    }
-
-    fn unknown(&self, allowed: &str) -> Error {
-        Error::invalid(format!("unknown option {:?}; allowed: {allowed}", self.name))
     }
 }

@@ -1,10 +1,10 @@
-//! The index file that new runs are appended to.
+//! A file that is written once, from start to end.
 
 use std::sync::Arc;
 
+use super::{StoredFile, WritableFile};
 use crate::Result;
 use crate::checksum::Salt;
-use crate::folder::{StoredFile, WritableFile};
 
 /// Aligned writes of this size land in huge pages, which makes later lookups faster.
 const WRITE_BYTES: usize = 2 << 20;
@@ -46,10 +46,11 @@ impl Output {
         Ok(())
     }
 
+    /// Pads with zeros to a multiple of `alignment`, which is at most 64.
     #[inline]
     pub fn pad_to(&mut self, alignment: usize) -> Result<()> {
         let padding = self.offset().next_multiple_of(alignment) - self.offset();
-        self.append(&[0; super::ALIGN_BYTES][..padding])
+        self.append(&[0; 64][..padding])
     }
 
     fn write_pending(&mut self) -> Result<()> {
@@ -60,7 +61,7 @@ impl Output {
         Ok(())
     }
 
-    /// Makes the file durable and its runs readable. Returns its size.
+    /// Makes the file durable and readable. Returns its size.
     pub fn finish(mut self) -> Result<usize> {
         self.write_pending()?;
         self.file.sync()?;

@@ -1,0 +1,164 @@
+//! What the engine does for change feeds: it keeps the log that they still need, stores the
+//! positions of the named ones, and wakes the ones that wait.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use parking_lot::MutexGuard;
+
+use super::Engine;
+use crate::id::Sequence;
+use crate::key::{Direction, Span};
+use crate::log::{Op, ValueHead};
+use crate::read::{Reader, Scan};
+use crate::space::CONSUMERS;
+use crate::version::Version;
+use crate::{Error, ErrorKind, Result, clock, event, limits};
+
+/// The last commit that each feed is done with.
+#[derive(Default)]
+pub struct Positions {
+    /// These are durable, so that no power cut can take a consumer back to a log that is gone.
+    named: BTreeMap<String, Sequence>,
+    unnamed: Vec<Weak<AtomicU64>>,
+}
+
+impl Positions {
+    pub fn load(version: &Version) -> Result<Self> {
+        let reader = Reader::new(version, CONSUMERS, None)
+            .expect("the engine's own spaces are never dropped");
+        let (mut scan, mut named) =
+            (Scan::new(reader, Span { lower: &[], upper: None }), BTreeMap::new());
+        scan.seek(None, Direction::Forward)?;
+        while let Some((name, item)) = scan.current() {
+            let position = reader.load(item.value.map(Into::into))?.unwrap_or_default();
+            let position = position.first_chunk().copied().map_or(0, u64::from_le_bytes);
+            named.insert(String::from_utf8_lossy(name).into_owned(), position);
+            scan.advance()?;
+        }
+        Ok(Self { named, unnamed: Vec::new() })
+    }
+
+    pub fn all(&self) -> Vec<Sequence> {
+        let unnamed =
+            self.unnamed.iter().filter_map(Weak::upgrade).map(|position| position.load(Relaxed));
+        self.named.values().copied().chain(unnamed).collect()
+    }
+}
+
+impl Engine {
+    /// Keeps the log after a position for as long as the result lives.
+    pub fn hold_log(&self, position: Sequence) -> Arc<AtomicU64> {
+        let (hold, mut positions) = (Arc::new(AtomicU64::new(position)), self.positions.lock());
+        positions.unnamed.retain(|other| other.strong_count() > 0);
+        positions.unnamed.push(Arc::downgrade(&hold));
+        hold
+    }
+
+    /// Says that a feed has moved on or gone, so that the log which was kept for it can go too.
+    pub fn feed_moved(&self) {
+        if self.check_open().is_ok() && self.holds_log.load(Relaxed) {
+            self.jobs.index.wake();
+        }
+    }
+
+    pub fn consumers(&self) -> Result<Vec<(String, Sequence)>> {
+        self.check_open()?;
+        Ok(self.positions.lock().named.clone().into_iter().collect())
+    }
+
+    /// The position of the consumer `name`. A new one starts at the last commit.
+    pub fn open_consumer(&self, name: &str) -> Result<Sequence> {
+        limits::check_name(name)?;
+        let _catalog = self.lock_catalog()?;
+        let mut positions = self.positions.lock();
+        if let Some(&position) = positions.named.get(name) {
+            return Ok(position);
+        }
+        limits::check("the number of consumers", positions.named.len() + 1, limits::MAX_CONSUMERS)?;
+        // Read under the lock: whoever has listed the positions without it removes nothing later.
+        let position = self.last_visible()?;
+        positions.named.insert(name.into(), position);
+        drop(positions);
+        let stored = self.store_position(name, Some(position));
+        stored.inspect_err(|_| _ = self.positions.lock().named.remove(name)).map(|()| position)
+    }
+
+    /// Moves a consumer forward to `position`, or with none removes it.
+    pub fn move_consumer(&self, name: &str, position: Option<Sequence>) -> Result<()> {
+        limits::check_name(name)?;
+        self.check_reached(position.unwrap_or(0))?;
+        self.check_writable()?;
+        let _catalog = self.lock_catalog()?;
+        let Some(&current) = self.positions.lock().named.get(name) else {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("there is no consumer called {name:?}"),
+            ));
+        };
+        if position.is_some_and(|position| position <= current) {
+            return Ok(());
+        }
+        self.store_position(name, position)?;
+        match position {
+            Some(position) => self.positions.lock().named.insert(name.into(), position),
+            None => self.positions.lock().named.remove(name),
+        };
+        self.feed_moved();
+        Ok(())
+    }
+
+    fn store_position(&self, name: &str, position: Option<Sequence>) -> Result<()> {
+        let key = name.as_bytes();
+        match position.map(u64::to_le_bytes) {
+            Some(value) => self.commit_alone(
+                CONSUMERS,
+                Op::Put(key, ValueHead::plain(&value, clock::NEVER)),
+                &value,
+            ),
+            None => self.commit_alone(CONSUMERS, Op::Delete(key), &[]),
+        }
+    }
+
+    /// Refuses a position that no commit has reached.
+    pub fn check_reached(&self, position: Sequence) -> Result<()> {
+        self.check_open()?;
+        match self.visible.load(Acquire) {
+            last if position > last => {
+                Err(Error::invalid(format!("commit {position} is past the last, {last}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The last durable commit, once that is past `position` or the time is past `until`.
+    /// A commit that is only buffered is synced now.
+    pub fn await_durable(&self, position: Sequence, until: Option<Instant>) -> Result<Sequence> {
+        event::refuse_in_callback()?;
+        self.check_open()?;
+        if self.durable.load(Acquire) <= position {
+            let mut guard = self.writer.lock();
+            loop {
+                self.check_open()?;
+                let writer = guard.as_mut().ok_or_else(Error::closed)?;
+                let last = writer.head.sequence;
+                if last > position && !self.read_only {
+                    MutexGuard::unlocked(&mut guard, || self.sync_through(last))?;
+                    break;
+                }
+                writer.has_waiting_feed = true;
+                match until {
+                    Some(until) if self.commit_made.wait_until(&mut guard, until).timed_out() => {
+                        break;
+                    }
+                    Some(_) => {}
+                    None => self.commit_made.wait(&mut guard),
+                }
+            }
+        }
+        Ok(self.durable.load(Acquire))
+    }
+}

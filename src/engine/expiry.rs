@@ -1,0 +1,172 @@
+//! Removes keys whose deadlines have passed.
+//!
+//! Reads hide such keys at once, so this only frees their space and tells the change feed. Every
+//! put with a deadline also enters a space of the engine's own, ordered by deadline. This job walks
+//! that space and logs a delete for each key that still has that deadline.
+
+use std::time::Duration;
+
+use smallvec::SmallVec;
+
+use super::Engine;
+use super::head::Head;
+use crate::clock::{Deadline, NEVER};
+use crate::coding::{Decoder, Encode};
+use crate::id::SpaceId;
+use crate::index::shard;
+use crate::key::{self, Direction, Span};
+use crate::log::{Draft, Op, ValueHead};
+use crate::manifest::Manifest;
+use crate::read::{Reader, Scan};
+use crate::space::DEADLINES;
+use crate::version::{Moment, Version};
+use crate::{Durability, Error, ErrorKind, Level, Result};
+
+/// The most that one commit expires.
+const STEP_KEYS: usize = 512;
+const STEP_BYTES: usize = 1 << 20;
+/// Deadlines that are close together share a commit.
+const MIN_PAUSE: Duration = Duration::from_millis(5);
+/// The system's clock may step forward, which no timer notices.
+const MAX_PAUSE: Duration = Duration::from_secs(30);
+/// A reader that judges deadlines at this time sees expired keys too.
+const BEFORE_ALL_DEADLINES: u64 = 0;
+
+#[derive(Default)]
+pub struct State {
+    /// Every entry before this has been dealt with.
+    resume: Vec<u8>,
+}
+
+#[inline]
+pub fn deadline_key(deadline: Deadline, space: SpaceId, key: &[u8]) -> SmallVec<[u8; 256]> {
+    let mut entry = SmallVec::new();
+    entry.raw(&deadline.to_be_bytes());
+    entry.raw(&space.0.to_be_bytes());
+    entry.raw(key);
+    entry
+}
+
+/// The inverse of [`deadline_key`].
+fn parse_deadline_key(entry: &[u8]) -> (Deadline, SpaceId, &[u8]) {
+    let mut entry = Decoder(entry);
+    let deadline = entry.array().map_or(0, u64::from_be_bytes);
+    (deadline, SpaceId(entry.array().map_or(u32::MAX, u32::from_be_bytes)), entry.0)
+}
+
+impl Engine {
+    /// Expires some keys that are due. Returns how long until more are, if any ever will be.
+    pub(super) fn expiry_step(&self) -> Result<Option<Duration>> {
+        let mut state = self.expiring.lock();
+        let (version, horizon, earliest) = self.with_writer(|writer| {
+            let earliest = std::mem::replace(&mut writer.head.earliest_deadline, NEVER);
+            Ok((writer.head.version.clone(), writer.head.sequence, earliest))
+        })?;
+        if earliest.to_be_bytes()[..] < state.resume[..] {
+            state.resume = earliest.to_be_bytes().into();
+        }
+
+        let now = version.clock.now();
+        let moment = Moment { horizon, time: BEFORE_ALL_DEADLINES };
+        let (due, next) = due_entries(&version, moment, &state.resume, now)?;
+        if !due.is_empty() {
+            let (mut done, mut damage) = (0, None);
+            self.commit_computed([], Durability::Buffered, |head, draft| {
+                done = draft_expiries(head, &due, draft, &mut damage)?;
+                Ok(())
+            })?;
+            state.resume = key::successor(&due[done - 1]);
+            damage.iter().for_each(|error| self.report(Level::Error, error));
+            if done < due.len() || next <= now {
+                return Ok(Some(Duration::ZERO));
+            }
+        }
+        let next = self.with_writer(|writer| {
+            writer.expiry_due = next.min(writer.head.earliest_deadline);
+            Ok(writer.expiry_due)
+        })?;
+        let pause = Duration::from_millis(next.saturating_sub(version.clock.now()));
+        Ok((next != NEVER).then(|| pause.clamp(MIN_PAUSE, MAX_PAUSE)))
+    }
+}
+
+/// The first entries from `resume` on that are due at `now`, and the deadline of the next.
+fn due_entries(
+    version: &Version,
+    moment: Moment,
+    resume: &[u8],
+    now: u64,
+) -> Result<(Vec<Vec<u8>>, Deadline)> {
+    let reader = |space| Reader::new(version, space, Some(moment));
+    let deadlines = reader(DEADLINES).expect("the engine's own spaces are never dropped");
+    let (mut scan, mut due) =
+        (Scan::new(deadlines, Span { lower: resume, upper: None }), Vec::new());
+    scan.seek(None, Direction::Forward)?;
+    while let Some((entry, _)) = scan.current() {
+        let (deadline, space, key) = parse_deadline_key(entry);
+        if deadline > now || due.len() == STEP_KEYS {
+            return Ok((due, deadline));
+        }
+        reader(space).inspect(|reader| reader.warm(key));
+        due.push(entry.to_vec());
+        scan.advance()?;
+    }
+    Ok((due, NEVER))
+}
+
+/// Drafts the commit for as many of `due` as fit, at least one, and returns how many.
+fn draft_expiries(
+    head: &Head,
+    due: &[Vec<u8>],
+    draft: &mut Draft,
+    damage: &mut Option<Error>,
+) -> Result<usize> {
+    let mut done = 0;
+    while done < due.len() && draft.size_bytes() < STEP_BYTES {
+        let (deadline, space, key) = parse_deadline_key(&due[done]);
+        done += 1;
+        let Some(reader) = head.reader(space, BEFORE_ALL_DEADLINES) else { continue };
+        let mut note_damage = |error: Error| match error.kind() {
+            ErrorKind::Corrupt => {
+                *damage = Some(error);
+                Ok(())
+            }
+            _ => Err(error),
+        };
+        match reader.find(key) {
+            Ok(found) if found.deadline == deadline => match reader.load(found.value) {
+                Ok(value) => {
+                    let value = value.unwrap_or_default();
+                    draft.push(space, Op::Expire(key, ValueHead::plain(&value, deadline)), &value);
+                }
+                // The value is lost, but the key is due all the same.
+                Err(error) => {
+                    note_damage(error)?;
+                    draft.push(space, Op::Delete(key), &[]);
+                }
+            },
+            Ok(_) => {}
+            Err(error) => note_damage(error)?,
+        }
+    }
+
+    let last = &due[done - 1];
+    if head.earliest_deadline > parse_deadline_key(last).0 {
+        let upper = key::successor(last);
+        draft.push(DEADLINES, Op::DeleteRange(Span { lower: &[], upper: Some(&upper) }), &[]);
+    } else {
+        // An entry has arrived among these since they were listed, and must stay for the next step.
+        due[..done].iter().for_each(|entry| draft.push(DEADLINES, Op::Delete(entry), &[]));
+    }
+    Ok(done)
+}
+
+/// Whether the key that a deadline's `entry` names no longer has that deadline in `manifest`.
+/// A later put that gives it the same one again makes an entry of its own.
+pub fn is_stale(manifest: &Manifest, entry: &[u8]) -> bool {
+    let (deadline, space, key) = parse_deadline_key(entry);
+    manifest.spaces.get(&space).is_none_or(|space| {
+        let found = shard::get(space.shards.runs_for(key), manifest.hasher().hash(key));
+        found.is_ok_and(|found| found.is_none_or(|(_, item)| item.deadline != deadline))
+    })
+}

@@ -1,0 +1,136 @@
+//! One step of change to the index: new runs, then a manifest that names them, and only then a
+//! version that shows them to readers.
+//!
+//! One thread at a time does this, so nothing in it races. A file is removed only after the
+//! manifest without it is durable and its last reader has gone.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::head::Frozen;
+use super::{Engine, expiry};
+use crate::id::{FileId, IdSet, SpaceId};
+use crate::index::{Mover, Rewriter};
+use crate::manifest::{Manifest, SegmentRecord, Spaces};
+use crate::metrics::Written;
+use crate::reclaim::{Ledger, Survey};
+use crate::{Level, Result};
+
+/// What the holder of `index_work` has. Borrowing it proves that the lock is held.
+#[derive(Default)]
+pub struct IndexWork {
+    /// That of the current manifest, once it has been needed.
+    ledger: Option<Arc<Ledger>>,
+    /// The segments that merges are moving values out of.
+    pub victims: IdSet<FileId>,
+    /// Segments that could not be emptied, because of damage to them or to the index.
+    pub left_alone: IdSet<FileId>,
+    /// The spaces in which scans have been slowed by tombstones.
+    pub purging: IdSet<SpaceId>,
+}
+
+impl Engine {
+    /// The manifest as it is now, with its ledger.
+    pub(super) fn books(&self, work: &mut IndexWork) -> Result<(Manifest, Arc<Ledger>)> {
+        let manifest = self.with_manifest(|manifest| Ok(manifest.clone()))?;
+        let ledger = match work.ledger.clone() {
+            Some(ledger) => ledger,
+            None => self.open_ledger(work, &manifest.spaces),
+        };
+        work.ledger = Some(ledger.clone());
+        Ok((manifest, ledger))
+    }
+
+    fn open_ledger(&self, work: &IndexWork, spaces: &Spaces) -> Arc<Ledger> {
+        let ledger = Ledger::new(spaces);
+        let is_news = work.ledger.as_ref().is_none_or(|old| old.damage.is_none());
+        ledger.damage.iter().filter(|_| is_news).for_each(|error| self.report(Level::Error, error));
+        ledger
+    }
+
+    pub(super) fn survey<'a>(&self, manifest: &'a Manifest, ledger: &'a Ledger) -> Survey<'a> {
+        Survey::new(manifest, ledger, &self.positions.lock().all(), self.feed_retention)
+    }
+
+    /// Replaces the index with what `rewrite` makes of it, which includes the `absorbed`
+    /// generation if there is one.
+    pub(super) fn install(
+        &self,
+        work: &mut IndexWork,
+        absorbed: Option<&Frozen>,
+        rewrite: impl FnOnce(&mut Rewriter<'_>, Spaces) -> Result<Spaces>,
+    ) -> Result<()> {
+        self.folder.check_sound()?;
+        let _guard = self.fail_on_panic();
+        let old = self.with_manifest(|manifest| Ok(manifest.clone()))?;
+        let version = self.with_writer(|writer| Ok(writer.head.version.clone()))?;
+        let no_victims = IdSet::default();
+        let victims = if absorbed.is_some() { &no_victims } else { &work.victims };
+        let moving = (victims, self.step_bytes(&old));
+        let mover = Mover::new(
+            (&self.folder, old.salt()),
+            &version.segments,
+            self.sizes.inline_value_bytes,
+            moving,
+        );
+        // A checkpoint brings deadlines for keys that the old manifest does not have yet.
+        let is_stale = |entry: &[u8]| absorbed.is_none() && expiry::is_stale(&old, entry);
+        let mut rewriter = Rewriter::new(mover, old.hasher(), &self.sizes, &is_stale);
+        let spaces = rewrite(&mut rewriter, old.spaces.clone())?;
+
+        let rewritten = rewriter.finish()?;
+        let survivors = rewritten.moved.survivors;
+        let tally = self.metrics.tally();
+        tally.wrote(Written::Index, rewritten.index_bytes);
+        tally.wrote(Written::Moved, survivors.as_ref().map_or(0, |(file, _)| file.size()));
+        rewritten.damage.iter().for_each(|error| self.report(Level::Error, error));
+        for (segment, error) in &rewritten.moved.damaged {
+            work.victims.remove(segment);
+            if work.left_alone.insert(*segment) {
+                self.report(Level::Error, error);
+            }
+        }
+
+        // The index must never be ahead of the log that it points into.
+        absorbed.iter().try_for_each(|frozen| self.sync_through(frozen.end.sequence))?;
+        let ledger = self.open_ledger(work, &spaces);
+        let (new, removed) = self.with_manifest(|manifest| {
+            let mut new =
+                Manifest { spaces, time_floor: version.clock.floor(), ..manifest.clone() };
+            absorbed.iter().for_each(|frozen| absorb(&mut new, frozen));
+            new.segments.extend(survivors.clone().map(|(file, contents)| {
+                (file.id(), SegmentRecord { file, contents: contents.into() })
+            }));
+            let removed = self.survey(&new, &ledger).unused();
+            new.remove_segments(&removed);
+            manifest.replace(new.clone(), &self.folder)?;
+            Ok((new, removed))
+        })?;
+        work.ledger = Some(ledger);
+        work.victims.retain(|id| new.segments.contains_key(id));
+        self.retired.lock().note(&old, &new);
+
+        let survivors = survivors.map(|(file, _)| file);
+        self.with_writer(|writer| Ok(writer.head.adopt(&new, absorbed, (survivors, &removed))))?;
+        for space in absorbed.iter().flat_map(|frozen| frozen.spaces.values()) {
+            space.info.unfiltered_keys.fetch_add(space.delta.key_count() as u64, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// How much one step rewrites. It grows with the database, so that files stay few.
+    pub(super) fn step_bytes(&self, manifest: &Manifest) -> usize {
+        (manifest.stored_bytes() / 256).min(1 << 30).max(self.sizes.merge_step_bytes)
+    }
+}
+
+/// Moves `manifest` to the end of a generation.
+fn absorb(manifest: &mut Manifest, frozen: &Frozen) {
+    (manifest.replay_from, manifest.next_space) = (frozen.end, frozen.next_space);
+    manifest.dropped.clone_from(&frozen.dropped);
+    for (segment, contents) in &frozen.written {
+        let record =
+            manifest.segments.get_mut(segment).expect("a segment stays until it is indexed");
+        Arc::make_mut(&mut record.contents).extend(contents);
+    }
+}

@@ -1,0 +1,207 @@
+//! Merging and reclaiming, in bounded steps. They are one job: a merge finds what is dead, and it
+//! is also what moves the survivors out of a segment.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::Engine;
+use super::install::IndexWork;
+use crate::id::{FileId, IdMap, SpaceId};
+use crate::index::Run;
+use crate::index::policy::{self, Goals, Pace};
+use crate::manifest::Manifest;
+use crate::metrics::Task;
+use crate::reclaim::{self, Ledger, Usage};
+use crate::space::{DEADLINES, SpaceInfo};
+use crate::{Result, event};
+
+/// Once scans of a space have stepped over this many dead entries, removing those is the cheaper way.
+const WASTED_STEPS_PER_PURGE: u64 = 1 << 18;
+
+/// What a series of steps is after.
+#[derive(Clone, Copy)]
+pub struct Round {
+    pace: Pace,
+    /// The first file that the round itself made, if it is one that a user waits for.
+    first_file: FileId,
+    /// Whether writes have been checkpointed since. The round then leaves them to the background.
+    is_overtaken: bool,
+}
+
+impl Round {
+    pub fn at(pace: Pace) -> Self {
+        Self { pace, first_file: FileId(0), is_overtaken: false }
+    }
+
+    fn ignores_from(self) -> FileId {
+        if self.is_overtaken { self.first_file } else { FileId(u32::MAX) }
+    }
+}
+
+type Tasks = Vec<(SpaceId, policy::Task)>;
+
+impl Engine {
+    /// Does now, and waits for, the work that an idle database would do.
+    pub fn settle(&self) -> Result<()> {
+        self.check_writable()?;
+        self.tidy_all(Pace::Idle)
+    }
+
+    /// Gives back every dead byte that no reader holds.
+    pub fn reclaim(&self) -> Result<()> {
+        self.check_writable()?;
+        while self.expiry_step()? == Some(Duration::ZERO) {}
+        self.jobs.expiry.wake();
+        self.filter_all()?;
+        self.tidy_all(Pace::Thorough)
+    }
+
+    fn tidy_all(&self, pace: Pace) -> Result<()> {
+        let mut work = self.index_work.lock();
+        self.with_writer(|writer| {
+            self.seal_log(writer);
+            Ok(())
+        })?;
+        self.checkpoint_all(&mut work)?;
+        self.sync_log_and_mark()?;
+        let mut round = Round { pace, first_file: self.folder.next_id(), is_overtaken: false };
+        while self.tidy_step(&mut work, round)? {
+            self.check_open()?;
+            self.folder.empty_trash()?;
+            round.is_overtaken |= self.checkpoint_oldest(&mut work)?;
+        }
+        self.folder.empty_trash()
+    }
+
+    /// The step of the background job.
+    pub(super) fn index_step(&self) -> Result<Option<Duration>> {
+        let pace = if self.is_idle.load(Relaxed) { Pace::Idle } else { Pace::Busy };
+        let mut work = self.index_work.lock();
+        self.folder.empty_trash()?;
+        if self.wants_purge.swap(false, Relaxed) {
+            let version = self.with_version(|version| Ok(version.clone()))?;
+            for info in version.user_spaces().map(|layers| &layers.info) {
+                if info.wasted_steps.load(Relaxed) >= WASTED_STEPS_PER_PURGE {
+                    info.wasted_steps.store(0, Relaxed);
+                    work.purging.insert(info.id);
+                }
+            }
+            drop(version);
+            self.checkpoint_all(&mut work)?;
+        }
+        let did_work =
+            self.checkpoint_oldest(&mut work)? || self.tidy_step(&mut work, Round::at(pace))?;
+        Ok(did_work.then_some(Duration::ZERO))
+    }
+
+    /// Notes that a scan has stepped over dead entries.
+    #[cold]
+    pub fn note_wasted_steps(&self, space: &SpaceInfo, steps: u64) {
+        let before = space.wasted_steps.fetch_add(steps, Relaxed);
+        if before + steps >= WASTED_STEPS_PER_PURGE && !self.wants_purge.swap(true, Relaxed) {
+            self.jobs.index.wake();
+        }
+    }
+
+    /// Does a bounded amount of the most urgent work. Returns whether there was any.
+    pub(super) fn tidy_step(&self, work: &mut IndexWork, round: Round) -> Result<bool> {
+        let (manifest, ledger) = self.books(work)?;
+        // Raised first, so that a feed which moves after the survey wakes this job again.
+        self.holds_log.store(true, Relaxed);
+        let survey = self.survey(&manifest, &ledger);
+        self.holds_log.store(survey.holds_log(), Relaxed);
+
+        let mut tasks = self.tasks(work, &manifest, &ledger, round);
+        let has_unused = !survey.unused().is_empty();
+        if tasks.is_empty() {
+            work.purging.clear();
+            // No merge can free what is still in these.
+            let stuck = work.victims.drain().filter(|id| ledger.live_bytes.contains_key(id));
+            work.left_alone.extend(stuck);
+        }
+        // Unless writes are pressing, merges first find what is dead, so that less is copied.
+        if work.victims.is_empty() && (tasks.is_empty() || round.pace == Pace::Busy) {
+            let may_choose = |id| id < round.ignores_from() && !work.left_alone.contains(&id);
+            work.victims = survey.victims(round.pace, &self.sizes, may_choose);
+            if !work.victims.is_empty() {
+                tasks = self.tasks(work, &manifest, &ledger, round);
+            }
+        }
+        if tasks.is_empty() && !has_unused {
+            return Ok(!work.victims.is_empty());
+        }
+
+        let _timer = self.metrics.time(Task::Merge);
+        let chosen = most_urgent(tasks, self.step_bytes(&manifest));
+        self.install(work, None, |rewriter, mut spaces| {
+            for (id, tasks) in chosen {
+                let space = spaces.get_mut(&id).expect("only this thread changes the spaces");
+                space.shards = Arc::new(rewriter.merge(id, &space.shards, &tasks)?);
+            }
+            Ok(spaces)
+        })?;
+        Ok(true)
+    }
+
+    fn tasks(&self, work: &IndexWork, manifest: &Manifest, ledger: &Ledger, round: Round) -> Tasks {
+        let bytes_to_move = |run: &Run| {
+            let usage =
+                if work.victims.is_empty() { Vec::new() } else { run.usage().unwrap_or_default() };
+            usage
+                .iter()
+                .filter(|(id, _)| work.victims.contains(id))
+                .map(|&(_, bytes)| bytes as usize)
+                .sum()
+        };
+        let tasks = manifest.spaces.iter().flat_map(|(&id, space)| {
+            // Only a rewrite shows which deadlines are stale.
+            let rewrites_all = id == DEADLINES && round.pace == Pace::Thorough;
+            let goals = Goals {
+                pace: round.pace,
+                live_bytes: &ledger.live_bytes,
+                bytes_to_move: &bytes_to_move,
+                purges_tombstones: work.purging.contains(&id),
+                rewrites_before: if rewrites_all { round.first_file } else { FileId(0) },
+                ignores_from: round.ignores_from(),
+            };
+            policy::tasks(&space.shards, &goals, &self.sizes)
+                .into_iter()
+                .map(move |task| (id, task))
+        });
+        tasks.collect()
+    }
+
+    /// Each space's bytes on disk.
+    pub fn usage(&self) -> Result<IdMap<SpaceId, Usage>> {
+        self.check_open()?;
+        event::refuse_in_callback()?;
+        let (manifest, unindexed) = self.with_writer(|writer| {
+            let manifest = self.with_manifest(|manifest| Ok(manifest.clone()))?;
+            let frozen = writer.head.frozen.iter().flat_map(|frozen| &frozen.written);
+            let written = frozen.chain(&writer.head.written);
+            let unindexed =
+                written.filter(|(_, contents)| contents.last > manifest.replay_from.sequence);
+            let unindexed: Vec<_> = unindexed.cloned().collect();
+            Ok((manifest, unindexed))
+        })?;
+        let ledger = Ledger::new(&manifest.spaces);
+        reclaim::usage_by_space(self.survey(&manifest, &ledger), &unindexed, &self.retired.lock())
+    }
+}
+
+/// The most urgent tasks that fill one step, in the order of their shards.
+fn most_urgent(mut tasks: Tasks, step_bytes: usize) -> BTreeMap<SpaceId, Vec<policy::Task>> {
+    tasks.sort_by_key(|(_, task)| std::cmp::Reverse(task.urgency));
+    let (mut chosen, mut bytes) = (BTreeMap::<_, Vec<policy::Task>>::new(), 0);
+    for (space, task) in tasks {
+        if bytes > 0 && bytes + task.input_bytes > step_bytes {
+            break;
+        }
+        bytes += task.input_bytes;
+        chosen.entry(space).or_default().push(task);
+    }
+    chosen.values_mut().for_each(|tasks| tasks.sort_unstable_by_key(|task| task.shards.start));
+    chosen
+}

@@ -1,0 +1,60 @@
+//! A commit that is being put together.
+
+use super::{Commit, Op, Ops, value};
+use crate::id::SpaceId;
+
+#[derive(Clone, Default)]
+pub struct Draft {
+    table: Vec<u8>,
+    op_count: usize,
+    values: Vec<u8>,
+    value_lens: Vec<u32>,
+    value_sums: Vec<u32>,
+}
+
+impl Draft {
+    /// Adds `op`, with the stored bytes of its value if it has one.
+    #[inline]
+    pub fn push(&mut self, space: SpaceId, op: Op<'_>, bytes: &[u8]) {
+        debug_assert_eq!(op.value().map_or(0, |value| value.len as usize), bytes.len());
+        op.encode(space, &mut self.table);
+        self.op_count += 1;
+        if !bytes.is_empty() {
+            self.values.extend_from_slice(bytes);
+            self.value_lens.push(bytes.len() as u32);
+            self.value_sums.extend(value::sums(bytes));
+        }
+    }
+
+    #[inline]
+    pub fn op_count(&self) -> usize {
+        self.op_count
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.table.len() + self.values.len()
+    }
+
+    /// Each operation, with the bytes of its value.
+    pub fn ops(&self) -> impl Iterator<Item = (SpaceId, Op<'_>, &[u8])> {
+        let mut values = &self.values[..];
+        Ops::new(&self.table).map(move |(space, op)| {
+            let bytes;
+            (bytes, values) = values.split_at(op.value().map_or(0, |value| value.len as usize));
+            (space, op, bytes)
+        })
+    }
+
+    pub fn clear(&mut self) {
+        self.table.clear();
+        self.op_count = 0;
+        self.values.clear();
+        self.value_lens.clear();
+        self.value_sums.clear();
+    }
+
+    #[inline]
+    pub fn to_commit(&self) -> Commit<'_> {
+        Commit::new((&self.table, self.op_count), &self.values, &self.value_lens, &self.value_sums)
+    }
+}

@@ -1,0 +1,183 @@
+//! Decides which segments to remove and which to empty.
+//!
+//! Nothing here is counted as writes go by. What is live in a segment is what the runs of the
+//! current manifest point to; what was written to it is in the manifest too.
+
+mod usage;
+
+use std::sync::Arc;
+
+pub use usage::{Retired, Usage, usage_by_space};
+
+use crate::Error;
+use crate::folder::FileKind;
+use crate::id::{FileId, IdMap, IdSet, Sequence};
+use crate::index::policy::Pace;
+use crate::manifest::{Manifest, SegmentRecord, Spaces};
+use crate::sizes::Sizes;
+
+/// More small segments than this are gathered into one, to bound the number of mappings.
+const MAX_SMALL_SEGMENTS: usize = 64;
+
+/// How much of each file an index uses.
+pub struct Ledger {
+    pub live_bytes: IdMap<FileId, u64>,
+    /// An estimate of what is live only because the entries that hide it are not merged yet.
+    garbage_bytes: u64,
+    /// Why `live_bytes` is incomplete, if it is. Then every segment is kept.
+    pub damage: Option<Error>,
+}
+
+impl Ledger {
+    pub fn new(spaces: &Spaces) -> Arc<Self> {
+        let mut ledger = Self { live_bytes: IdMap::default(), garbage_bytes: 0, damage: None };
+        for run in spaces.values().flat_map(|space| space.shards.runs()) {
+            let usage =
+                run.usage().map_err(|error| ledger.damage = Some(error)).unwrap_or_default();
+            for (file, bytes) in
+                usage.into_iter().chain([(run.file().id(), run.stored_bytes() as u64)])
+            {
+                *ledger.live_bytes.entry(file).or_default() += bytes;
+            }
+            ledger.garbage_bytes += run.stats.garbage_bytes;
+        }
+        Arc::new(ledger)
+    }
+
+    fn live(&self, segment: &SegmentRecord) -> u64 {
+        self.live_bytes.get(&segment.file.id()).copied().unwrap_or(0)
+    }
+
+    fn dead(&self, segment: &SegmentRecord) -> u64 {
+        (segment.file.size() as u64).saturating_sub(self.live(segment))
+    }
+}
+
+/// A manifest's segments, as reclaiming sees them.
+#[derive(Clone, Copy)]
+pub struct Survey<'a> {
+    manifest: &'a Manifest,
+    ledger: &'a Ledger,
+    /// Feeds need the changes after this commit.
+    feed_position: Sequence,
+}
+
+impl<'a> Survey<'a> {
+    /// The log is kept for each of the feeds at `positions` that needs at most `retention_bytes`.
+    pub fn new(
+        manifest: &'a Manifest,
+        ledger: &'a Ledger,
+        positions: &[Sequence],
+        retention_bytes: usize,
+    ) -> Self {
+        let (mut oldest, mut bytes) = (manifest.forgotten_through, 0);
+        for segment in manifest.log().rev().filter(|segment| segment.contents.last_change > 0) {
+            bytes += if is_indexed(manifest, segment) { segment.file.size() } else { 0 };
+            if bytes > retention_bytes {
+                oldest = oldest.max(segment.contents.last_change);
+                break;
+            }
+        }
+        let feed_position = positions.iter().copied().filter(|&position| position >= oldest).min();
+        Self { manifest, ledger, feed_position: feed_position.unwrap_or(Sequence::MAX) }
+    }
+
+    fn is_held(&self, segment: &SegmentRecord) -> bool {
+        segment.contents.last_change > self.feed_position
+    }
+
+    fn indexed(&self) -> impl Iterator<Item = &'a SegmentRecord> + use<'a> {
+        let manifest = self.manifest;
+        manifest.segments.values().filter(move |segment| is_indexed(manifest, segment))
+    }
+
+    /// The segments that only the index has any claim on.
+    fn free(&self) -> impl Iterator<Item = &'a SegmentRecord> {
+        self.indexed().filter(|segment| self.ledger.damage.is_none() && !self.is_held(segment))
+    }
+
+    pub fn holds_log(&self) -> bool {
+        self.indexed().any(|segment| self.is_held(segment))
+    }
+
+    /// The segments that nothing needs, in order.
+    pub fn unused(&self) -> Vec<FileId> {
+        self.free()
+            .filter(|segment| self.ledger.live(segment) == 0)
+            .map(|segment| segment.file.id())
+            .collect()
+    }
+
+    fn small(&self, sizes: &Sizes) -> impl Iterator<Item = &'a SegmentRecord> {
+        self.free().filter(|segment| segment.file.size() < sizes.segment_bytes / 4)
+    }
+
+    /// Whether so much has piled up that writers should wait for reclaiming.
+    pub fn is_overdue(&self, sizes: &Sizes) -> bool {
+        let waste = self.free().map(|segment| self.ledger.dead(segment)).sum::<u64>()
+            + self.ledger.garbage_bytes;
+        let allowed = self.manifest.stored_bytes() as f64 * 0.55 + sizes.segment_bytes as f64;
+        waste as f64 > allowed || self.small(sizes).count() > 2 * MAX_SMALL_SEGMENTS
+    }
+
+    /// The segments whose survivors should be moved next, among those that `may_choose` allows.
+    ///
+    /// With scattered keys, emptying any segment rewrites most of the index. So this waits until
+    /// the dead bytes are a fair share of the whole database, and then takes many segments at once.
+    pub fn victims(
+        &self,
+        pace: Pace,
+        sizes: &Sizes,
+        may_choose: impl Fn(FileId) -> bool,
+    ) -> IdSet<FileId> {
+        let (ledger, total) = (self.ledger, self.manifest.stored_bytes() as f64);
+        let is_candidate =
+            |segment: &&SegmentRecord| may_choose(segment.file.id()) && ledger.live(segment) > 0;
+        let has_dead_values =
+            |segment: &&SegmentRecord| ledger.live(segment) < segment.contents.total_value_bytes();
+        let mut candidates: Vec<_> = self.free().filter(is_candidate).collect();
+        let mut dead = candidates.iter().map(|segment| ledger.dead(segment)).sum::<u64>() as f64;
+
+        let goal = match pace {
+            Pace::Busy if dead > 0.4 * total + sizes.segment_bytes as f64 => 0.2 * total,
+            Pace::Idle if dead > 0.2 * total + sizes.first_segment_bytes as f64 / 4.0 => {
+                0.1 * total
+            }
+            Pace::Thorough if candidates.iter().any(has_dead_values) => {
+                candidates.retain(has_dead_values);
+                0.0
+            }
+            _ => return self.smaller_half(sizes, is_candidate),
+        };
+        // The emptiest give the most for the least copying.
+        let fullness =
+            |segment: &SegmentRecord| ledger.live(segment) as f64 / segment.file.size() as f64;
+        candidates.sort_by(|a, b| fullness(a).total_cmp(&fullness(b)));
+        // Survivors take room twice until the last of them has moved.
+        let mut room = (total / 4.0).max(4.0 * sizes.segment_bytes as f64);
+        let chosen = candidates.into_iter().take_while(|segment| {
+            let is_wanted = dead > goal && room > 0.0;
+            (dead, room) = (dead - ledger.dead(segment) as f64, room - ledger.live(segment) as f64);
+            is_wanted
+        });
+        chosen.map(|segment| segment.file.id()).collect()
+    }
+
+    /// If small segments are too many, the smaller half of them. So a value is gathered again only
+    /// once its segment is again among the smallest.
+    fn smaller_half(
+        &self,
+        sizes: &Sizes,
+        is_candidate: impl Fn(&&SegmentRecord) -> bool,
+    ) -> IdSet<FileId> {
+        let mut small: Vec<_> = self.small(sizes).filter(is_candidate).collect();
+        let count = if small.len() > MAX_SMALL_SEGMENTS { small.len() / 2 } else { 0 };
+        small.sort_by_key(|segment| segment.file.size());
+        small[..count].iter().map(|segment| segment.file.id()).collect()
+    }
+}
+
+/// Whether the index accounts for everything in `segment`, so that recovery does not need it.
+fn is_indexed(manifest: &Manifest, segment: &SegmentRecord) -> bool {
+    segment.file.name().kind != FileKind::Log || segment.file.id() < manifest.replay_from.segment
+}
