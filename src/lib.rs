@@ -31,6 +31,7 @@ mod disk;
 mod engine;
 mod error;
 mod event;
+mod ffi;
 mod folder;
 mod id;
 mod index;
