@@ -1,0 +1,114 @@
+# make            the C library; it needs only Rust and a C compiler
+# make install    to PREFIX, with LIBDIR and DESTDIR as usual; `make uninstall` undoes it
+# make demo       stores the files under DIR, verifies them, and lists those that start with LIST
+# make test       every check: lint, test-rust and test-c
+# make header     rewrites include/neap.h
+# make bench      the benchmark, with ARGS
+# make clean
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+DIR = /usr/include
+LIST =
+# Cargo's profile for the library, and for the one that test-c tests.
+PROFILE = release
+TEST_PROFILE = dev
+OBJCOPY ?= objcopy
+NM ?= nm
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+SONAME := libneap.so.$(firstword $(subst ., ,$(VERSION)))
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BUILD := $(TARGET)/c
+OUT := $(BUILD)/$(PROFILE:dev=debug)
+STAGE := $(OUT)/stage
+C_SOURCES := $(wildcard ctest/*.c examples/c/*.c)
+STRICT := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
+
+# The shell gets these from the environment, so that they may hold any character.
+export PREFIX LIBDIR DESTDIR DIR LIST
+
+.PHONY: library install uninstall stage demo test test-rust test-c lint header bench clean
+.DELETE_ON_ERROR:
+
+library: $(OUT)/libneap-sealed.a
+
+# Cargo optimizes across crates only if it builds no rlib, so the C libraries are built apart.
+$(OUT)/libneap.so: $(shell find src -name '*.rs') build.rs Cargo.toml Cargo.lock Makefile
+	cargo rustc --locked --lib --profile $(PROFILE) --target-dir $(BUILD) \
+	  --crate-type cdylib,staticlib -- --cfg private_runtime
+	@touch $@
+
+# One object with the shared library's exports and no others, so that its Rust runtime cannot meet
+# another in the same program, and with no imports but those that it uses.
+$(OUT)/libneap-sealed.a: $(OUT)/libneap.so
+	$(LD) -r --gc-sections --force-group-allocation -o $(OUT)/neap.o \
+	  $$($(NM) -D --defined-only $< | sed 's/.* /-u /') $(OUT)/libneap.a
+	$(OBJCOPY) --wildcard --keep-global-symbol='neap_*' -R .llvmbc -R .llvmcmd $(OUT)/neap.o
+	$(OBJCOPY) $$($(NM) -u $(OUT)/neap.o | sed 's/.* /--strip-unneeded-symbol=/') $(OUT)/neap.o
+	$(AR) rcs $@ $(OUT)/neap.o
+
+install: library
+	install -Dm644 include/neap.h "$$DESTDIR$$PREFIX/include/neap.h"
+	install -Dm644 $(OUT)/libneap-sealed.a "$$DESTDIR$$LIBDIR/libneap.a"
+	install -Dm755 $(OUT)/libneap.so "$$DESTDIR$$LIBDIR/libneap.so.$(VERSION)"
+	ln -sf libneap.so.$(VERSION) "$$DESTDIR$$LIBDIR/$(SONAME)"
+	ln -sf $(SONAME) "$$DESTDIR$$LIBDIR/libneap.so"
+	absolute() { realpath -ms "$$1/" | sed 's/[&|]/\\&/g; s/ /\\\\ /g'; }; \
+	  sed -e "s|@PREFIX@|$$(absolute "$$PREFIX")|; s|@LIBDIR@|$$(absolute "$$LIBDIR")|" \
+	    -e 's|@VERSION@|$(VERSION)|' neap.pc.in | \
+	  install -Dm644 /dev/stdin "$$DESTDIR$$LIBDIR/pkgconfig/neap.pc"
+
+uninstall:
+	rm -f "$$DESTDIR$$PREFIX/include/neap.h" "$$DESTDIR$$LIBDIR/pkgconfig/neap.pc" \
+	  $(foreach file,libneap.a libneap.so $(SONAME) libneap.so.$(VERSION),"$$DESTDIR$$LIBDIR/$(file)")
+
+stage: library
+	@$(MAKE) -s install DESTDIR= PREFIX=$(STAGE) LIBDIR=$(STAGE)/lib
+
+$(OUT)/archive: examples/c/archive.c stage
+	@tools/setup pkg-config libcrypto
+	flags=$$(PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig:$$PKG_CONFIG_PATH \
+	  pkg-config --cflags --libs neap libcrypto) && \
+	  eval "$(CC) -O2 $< $$flags" '-Wl,-rpath,\$$ORIGIN/stage/lib' -o $@
+
+demo: $(OUT)/archive
+	@rm -rf $(BUILD)/demo.db
+	@$< $(BUILD)/demo.db "$$DIR" $${LIST:+"$$LIST"}
+
+test: lint test-rust test-c
+
+test-rust:
+	cargo test --locked
+
+test-c:
+	@$(MAKE) -s PROFILE=$(TEST_PROFILE) $(BUILD)/$(TEST_PROFILE:dev=debug)/archive
+	CC='$(CC)' ctest/run $(TEST_PROFILE) $(BUILD)/$(TEST_PROFILE:dev=debug)/archive
+
+lint: $(BUILD)/neap.h
+	@tools/setup rustfmt clippy c++ clang-format clang-tidy shellcheck pkg-config libcrypto libxxhash
+	@diff -u include/neap.h $< || { echo 'include/neap.h is stale: run `make header`'; exit 1; }
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
+	$(CC) -std=c99 $(STRICT) -fsyntax-only -x c include/neap.h
+	$(CXX) -std=c++11 $(STRICT) -fsyntax-only -x c++ include/neap.h
+	$(CC) -std=c11 -D_GNU_SOURCE $(STRICT) -fsyntax-only -Iinclude $(C_SOURCES)
+	clang-format --dry-run --Werror $(C_SOURCES) ctest/*.h
+	clang-tidy --quiet $(C_SOURCES) -- -std=c11 -D_GNU_SOURCE -Iinclude
+	shellcheck .ci/run ctest/run tools/setup tools/bench/run
+
+header: $(BUILD)/neap.h
+	cp $< include/neap.h
+
+.PHONY: $(BUILD)/neap.h
+$(BUILD)/neap.h:
+	@mkdir -p $(@D)
+	cargo run --locked --quiet --profile tool --package neap-header >$@
+
+# It measures the library as it is installed.
+bench: stage
+	NEAP_PREFIX=$${NEAP_PREFIX:-$(STAGE)} tools/bench/run $(ARGS)
+
+clean:
+	cargo clean
