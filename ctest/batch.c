@@ -1,0 +1,166 @@
+// Batches.
+
+#include "harness.h"
+
+static bool is(neap_change change, neap_change_kind kind, const char *space, const char *key,
+               const char *value) {
+  return change.kind == kind && equals(change.space, space) && equals(change.key, key) &&
+         equals(change.value, value);
+}
+
+TEST(a_batch_describes_and_commits_changes_across_spaces) {
+  fixture f = open_sample("db");
+  neap_space *other;
+  neap_batch *batch = neap_batch_new();
+  OK(neap_space_open(f.db, "other", NULL, &other, &err));
+  OK(neap_batch_put(batch, other, S("key"), S("value"), &err));
+  OK(neap_batch_delete(batch, f.space, S("a"), &err));
+  OK(neap_batch_delete_range(batch, f.space, S("x"), S("y"), 0, &err));
+  OK(neap_batch_delete_range(batch, f.space, S("c"), NULL, 0, NEAP_DELETE_TO_END, &err));
+  CHECK(neap_batch_count(batch) == 4 && neap_batch_size_bytes(batch) == 12);
+
+  neap_change changes[4];
+  size_t count = 0;
+  GIVES(NEAP_BUFFER_TOO_SMALL, neap_batch_changes(batch, changes, 3, &count, &err));
+  CHECK(count == 4);
+  OK(neap_batch_changes(batch, changes, 4, &count, &err));
+  CHECK(is(changes[0], NEAP_CHANGE_PUT, "other", "key", "value"));
+  CHECK(is(changes[1], NEAP_CHANGE_DELETE, "s", "a", ""));
+  CHECK(is(changes[2], NEAP_CHANGE_DELETE_RANGE, "s", "x", "y"));
+  CHECK(is(changes[3], NEAP_CHANGE_DELETE_RANGE, "s", "c", ""));
+
+  CHECK(holds(f.space, SAMPLE) && holds(other, ""));
+  OK(neap_commit(f.db, batch, 0, NULL, &err));
+  CHECK(holds(f.space, "b=22 ") && holds(other, "key=value ") && neap_batch_count(batch) == 4);
+  neap_batch_clear(batch);
+  CHECK(neap_batch_count(batch) == 0 && neap_batch_size_bytes(batch) == 0);
+  neap_batch_free(batch);
+  neap_space_free(other);
+  free_fixture(f);
+}
+
+TEST(commits_are_numbered_in_order) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  uint64_t sequence;
+  OK(neap_commit(f.db, batch, 0, &sequence, &err));
+  CHECK(sequence == f.sequence);
+  OK(neap_batch_put(batch, f.space, S("d"), S("4"), &err));
+  OK(neap_commit(f.db, batch, NEAP_COMMIT_SYNCED, &sequence, &err));
+  CHECK(sequence == f.sequence + 1);
+  OK(neap_commit(f.db, batch, NEAP_COMMIT_BUFFERED, &sequence, &err));
+  CHECK(sequence == f.sequence + 2 && sequence == last_sequence(f.db));
+  neap_batch_free(batch);
+  free_fixture(f);
+}
+
+TEST(a_batch_keeps_its_spaces_alive) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  OK(neap_batch_put(batch, f.space, S("d"), S("4"), &err));
+  neap_space_free(f.space);
+  OK(neap_commit(f.db, batch, 0, NULL, &err));
+  OK(neap_space_open(f.db, "s", NULL, &f.space, &err));
+  CHECK(holds(f.space, SAMPLE "d=4 "));
+  neap_batch_free(batch);
+  free_fixture(f);
+}
+
+TEST(packed_entries_are_added_up_to_a_bad_one) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  const neap_entry_lens lens[] = {{1, 2}, {1, NEAP_ABSENT}, {2, 0}, {1, SIZE_MAX - 1}};
+  size_t done;
+  OK(neap_batch_add_many(batch, f.space, S("d44bee"), lens, 3, &done, &err));
+  CHECK(done == 3);
+  REFUSED("entry 1", neap_batch_add_many(batch, f.space, S("ffg"), lens + 2, 2, &done, &err));
+  CHECK(done == 1);
+  OK(neap_commit(f.db, batch, 0, NULL, &err));
+  CHECK(holds(f.space, "a=1 c=333 d=44 ee= ff= "));
+  neap_batch_free(batch);
+  free_fixture(f);
+}
+
+TEST(a_batch_may_reach_its_limit) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  neap_entry_lens *empty = calloc(NEAP_MAX_BATCH_CHANGES, sizeof *empty);
+  size_t done;
+  OK(neap_batch_add_many(batch, f.space, NULL, 0, empty, NEAP_MAX_BATCH_CHANGES, &done, &err));
+  REFUSED("limit of 4000000", neap_batch_delete(batch, f.space, S("a"), &err));
+  CHECK(neap_batch_count(batch) == NEAP_MAX_BATCH_CHANGES);
+  free(empty);
+  neap_batch_free(batch);
+  free_unchanged(f);
+}
+
+TEST(a_batch_belongs_to_one_database) {
+  fixture f = open_sample("db"), other = open_sample("other");
+  neap_batch *batch = neap_batch_new();
+  OK(neap_batch_put(batch, f.space, S("a"), S("x"), &err));
+  REFUSED("another database", neap_batch_put(batch, other.space, S("a"), S("x"), &err));
+  REFUSED("another database", neap_batch_delete(batch, other.space, S("a"), &err));
+  REFUSED("another database", neap_batch_delete_range(batch, other.space, S("a"), S("z"), 0, &err));
+  REFUSED("another database", neap_commit(other.db, batch, 0, NULL, &err));
+  CHECK(neap_batch_count(batch) == 1);
+  neap_batch_clear(batch);
+  OK(neap_batch_put(batch, other.space, S("a"), S("x"), &err));
+  neap_batch_free(batch);
+  free_unchanged(other);
+  free_unchanged(f);
+}
+
+TEST(bad_changes_leave_the_batch_as_it_was) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  REFUSED("batch is NULL", neap_batch_put(NULL, f.space, S("a"), S("x"), &err));
+  REFUSED("space is NULL", neap_batch_put(batch, NULL, S("a"), S("x"), &err));
+  REFUSED("key is NULL", neap_batch_put(batch, f.space, NULL, 1, S("x"), &err));
+  REFUSED("value is NULL", neap_batch_put(batch, f.space, S("a"), NULL, 1, &err));
+  REFUSED("limit", neap_batch_put(batch, f.space, "a", SIZE_MAX, S("x"), &err));
+  REFUSED("limit", neap_batch_put(batch, f.space, S("a"), "x", SIZE_MAX, &err));
+
+  REFUSED("batch is NULL", neap_batch_delete(NULL, f.space, S("a"), &err));
+  REFUSED("space is NULL", neap_batch_delete(batch, NULL, S("a"), &err));
+  REFUSED("limit", neap_batch_delete(batch, f.space, "a", SIZE_MAX, &err));
+
+  REFUSED("batch is NULL", neap_batch_delete_range(NULL, f.space, S("a"), S("z"), 0, &err));
+  REFUSED("space is NULL", neap_batch_delete_range(batch, NULL, S("a"), S("z"), 0, &err));
+  REFUSED("NEAP_DELETE_TO_END", neap_batch_delete_range(batch, f.space, S("a"), NULL, 0, 0, &err));
+  REFUSED("unknown flags", neap_batch_delete_range(batch, f.space, S("a"), S("z"), 2, &err));
+  REFUSED("limit", neap_batch_delete_range(batch, f.space, S("a"), "z", SIZE_MAX, 0, &err));
+
+  const neap_entry_lens one = {1, 1};
+  size_t done;
+  REFUSED("batch is NULL", neap_batch_add_many(NULL, f.space, S("ax"), &one, 1, &done, &err));
+  REFUSED("space is NULL", neap_batch_add_many(batch, NULL, S("ax"), &one, 1, &done, &err));
+  REFUSED("entries is NULL", neap_batch_add_many(batch, f.space, NULL, 2, &one, 1, &done, &err));
+  REFUSED("lens is NULL", neap_batch_add_many(batch, f.space, S("ax"), NULL, 1, &done, &err));
+  REFUSED("done is NULL", neap_batch_add_many(batch, f.space, S("ax"), &one, 1, NULL, &err));
+  REFUSED("limit", neap_batch_add_many(batch, f.space, "ax", SIZE_MAX, &one, 1, &done, &err));
+  REFUSED("limit", neap_batch_add_many(batch, f.space, S("ax"), &one, SIZE_MAX, &done, &err));
+  CHECK(neap_batch_count(batch) == 0 && neap_batch_size_bytes(batch) == 0);
+  neap_batch_free(batch);
+  free_unchanged(f);
+}
+
+TEST(bad_uses_of_a_batch_commit_nothing) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  OK(neap_batch_put(batch, f.space, S("a"), S("x"), &err));
+  REFUSED("db is NULL", neap_commit(NULL, batch, 0, NULL, &err));
+  REFUSED("batch is NULL", neap_commit(f.db, NULL, 0, NULL, &err));
+  REFUSED("unknown flags 0x4", neap_commit(f.db, batch, 4, NULL, &err));
+  REFUSED("both", neap_commit(f.db, batch, NEAP_COMMIT_SYNCED | NEAP_COMMIT_BUFFERED, NULL, &err));
+
+  neap_change change;
+  size_t count;
+  REFUSED("batch is NULL", neap_batch_changes(NULL, &change, 1, &count, &err));
+  REFUSED("changes is NULL", neap_batch_changes(batch, NULL, 1, &count, &err));
+  REFUSED("limit", neap_batch_changes(batch, &change, SIZE_MAX, &count, &err));
+  REFUSED("count is NULL", neap_batch_changes(batch, &change, 1, NULL, &err));
+  neap_batch_clear(NULL);
+  CHECK(neap_batch_count(NULL) == 0 && neap_batch_size_bytes(NULL) == 0);
+  neap_batch_free(batch);
+  free_unchanged(f);
+}

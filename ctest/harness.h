@@ -1,0 +1,67 @@
+// What the tests share. Each runs in a process of its own, in an empty working directory.
+
+#ifndef HARNESS_H
+#define HARNESS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <neap.h>
+
+#define TEST(name)                                                                                 \
+  static void name(void);                                                                          \
+  __attribute__((constructor)) static void add_##name(void) {                                      \
+    add_test(#name, name);                                                                         \
+  }                                                                                                \
+  static void name(void)
+
+// A string as bytes: two arguments.
+#define S(string) string, strlen(string)
+
+// Every call under test gets `&err`.
+extern _Thread_local neap_error *err;
+
+#define CHECK(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
+// The call returns `status` and sets no error.
+#define GIVES(status, call) expect(__FILE__, __LINE__, call, status, NULL)
+#define OK(call) GIVES(NEAP_OK, call)
+// The call returns `status`, and sets an error whose message holds `words`.
+#define FAILS(status, words, call) expect(__FILE__, __LINE__, call, status, words)
+#define REFUSED(words, call) FAILS(NEAP_INVALID_ARGUMENT, words, call)
+
+void add_test(const char *name, void (*run)(void));
+_Noreturn void fail(const char *file, int line, const char *what);
+void expect(const char *file, int line, neap_status got, neap_status wanted, const char *words);
+// Runs `run` in a forked child, and returns whether that exits with 0.
+bool succeeds_in_child(void (*run)(void));
+
+// A database whose space "s" holds SAMPLE.
+typedef struct {
+  neap_db *db;
+  neap_space *space;
+  uint64_t sequence;
+} fixture;
+
+#define SAMPLE "a=1 b=22 c=333 "
+
+fixture open_sample(const char *path);
+fixture open_sample_with(const char *path, const neap_config *config);
+// Checks that the database has had no commit since open_sample, and frees it.
+void free_unchanged(fixture f);
+void free_fixture(fixture f);
+uint64_t last_sequence(neap_db *db);
+
+// Where an iterator's moves land.
+extern _Thread_local neap_bytes landed_key, landed_value;
+#define LANDING &landed_key.data, &landed_key.len, &landed_value.data, &landed_value.len, &err
+
+bool equals(neap_bytes bytes, const char *text);
+// Whether the entries that are left, as "key=value ", make up `text`. Frees the iterator.
+bool yields(neap_iter *iter, const char *text);
+bool holds(neap_space *space, const char *text);
+// `len` bytes that differ from place to place. The caller frees them.
+unsigned char *pattern(size_t len);
+
+#endif
