@@ -207,8 +207,9 @@ fn overlaps<'a>(ranges: &'a [KeyRange], span: Span<'a>) -> Vec<Span<'a>> {
     parts.take_while(|part| !part.is_empty()).collect()
 }
 
-/// The live keys that `runs` hold in `spans`, or `None` if they are so many that rewriting the
-/// runs is the better way to remove them.
+/// The keys that `runs` hold in `spans`, or `None` if they are so many that rewriting the runs is
+/// the better way to remove them. Tombstones count: a rewrite of the newest runs drops those that
+/// a range delete covers, although they may hide values in the kept runs.
 fn few_keys_in(runs: &[Run], spans: &[Span<'_>]) -> Result<Option<Vec<Vec<u8>>>> {
     const BYTES_PER_KEY: usize = 48;
     let mut allowance = runs.iter().map(Run::stored_bytes).sum::<usize>() / 16;
@@ -216,12 +217,12 @@ fn few_keys_in(runs: &[Run], spans: &[Span<'_>]) -> Result<Option<Vec<Vec<u8>>>>
     for span in spans {
         let limit = span.start(Direction::Backward);
         merge.seek(runs, Gap::Before(span.lower), limit, Direction::Forward)?;
-        while let Some((key, value)) = merge.current() {
+        while let Some((key, _)) = merge.current() {
             let Some(rest) = allowance.checked_sub(key.len() + BYTES_PER_KEY) else {
                 return Ok(None);
             };
             allowance = rest;
-            keys.extend((!value.is_deleted()).then(|| key.to_vec()));
+            keys.push(key.to_vec());
             merge.advance()?;
         }
     }
