@@ -122,8 +122,12 @@ impl Delta {
         if self.has_erasures() {
             return self.get_among_erasures(key, horizon());
         }
-        let node = self.table.find(&self.arena, key)?;
-        Some(self.arena.get(self.arena.get(node).write_at(&self.arena, horizon())?).value())
+        let (node, horizon) = (self.table.find(&self.arena, key)?, horizon());
+        // The first erasure may have come meanwhile, in a commit that the horizon shows.
+        if self.has_erasures() {
+            return self.get_among_erasures(key, horizon);
+        }
+        Some(self.arena.get(self.arena.get(node).write_at(&self.arena, horizon)?).value())
     }
 
     fn get_among_erasures(
