@@ -8,6 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use parking_lot::MutexGuard;
+
 use super::Engine;
 use super::head::Frozen;
 use crate::id::{FileId, IdMap, SpaceId};
@@ -28,14 +30,12 @@ pub struct State {
 impl Engine {
     /// Adds every commit so far to the index on disk, so that the next open need not replay it.
     pub fn checkpoint(&self) -> Result<()> {
-        self.check_writable()?;
-        self.checkpoint_all(&mut self.index_work.lock())
+        self.checkpoint_all(&mut *self.lock_index_work()?)
     }
 
     /// Does now, and waits for, the work that an idle database would do.
     pub fn settle(&self) -> Result<()> {
-        self.check_writable()?;
-        let mut work = self.index_work.lock();
+        let mut work = self.lock_index_work()?;
         self.with_writer(|writer| {
             self.seal_log(writer);
             Ok(())
@@ -47,6 +47,13 @@ impl Engine {
             self.check_open()?;
         }
         self.folder.empty_trash()
+    }
+
+    /// Takes `index_work` for a caller, unless closing began while it waited.
+    fn lock_index_work(&self) -> Result<MutexGuard<'_, State>> {
+        self.check_writable()?;
+        let work = self.index_work.lock();
+        self.check_open().map(|()| work)
     }
 
     pub(super) fn checkpoint_all(&self, work: &mut State) -> Result<()> {

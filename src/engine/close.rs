@@ -31,7 +31,9 @@ impl Engine {
             Ok(())
         })?;
         self.sync_log_and_mark()?;
-        match self.checkpoint_all(&mut self.index_work.lock()) {
+        // Held through the sweep, which would take an index file in the making for a stray.
+        let mut work = self.index_work.lock();
+        match self.checkpoint_all(&mut work) {
             // Every commit is safe in the log, and the next open will replay it.
             Err(error) if error.kind() == ErrorKind::NoSpace => self.report(Level::Warn, &error),
             result => result?,
