@@ -1,0 +1,106 @@
+//! Events reach the listener and the `log` crate.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use neap::{Db, ErrorKind, Level, Options};
+
+use crate::fixture::{Reading, Sandbox, busy, calm, child, files, noise, wait_until};
+
+#[derive(Clone, Default)]
+struct Heard(Arc<Mutex<Vec<(Level, String)>>>);
+
+impl Heard {
+    fn listening(&self, options: Options) -> Options {
+        let heard = self.clone();
+        options.on_event(move |event| heard.add(event.level, event.message.into()))
+    }
+
+    fn add(&self, level: Level, message: String) {
+        self.0.lock().unwrap().push((level, message));
+    }
+
+    fn has(&self, level: Level, words: &str) -> bool {
+        self.0.lock().unwrap().iter().any(|event| event.0 == level && event.1.contains(words))
+    }
+}
+
+impl log::Log for Heard {
+    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        self.add(record.level(), format!("{} {}", record.target(), record.args()));
+    }
+
+    fn flush(&self) {}
+}
+
+#[test]
+fn events_reach_the_listener_and_the_log_crate() {
+    child::alone(|| {
+        let (heard, logged) = (Heard::default(), Box::leak(Box::<Heard>::default()));
+        log::set_logger(logged).unwrap();
+        log::set_max_level(log::LevelFilter::Debug);
+        let sandbox = Sandbox::new(heard.listening(calm()));
+        sandbox.open().space("s").unwrap().put("k", "v").unwrap();
+
+        let events = [
+            (Level::Info, "opened"),
+            (Level::Debug, "checkpointed through commit 2"),
+            (Level::Info, "closed"),
+        ];
+        for (level, words) in events {
+            assert!(heard.has(level, words), "{words}");
+            assert!(logged.has(level, &format!("neap {:?}: {words}", sandbox.path())), "{words}");
+        }
+    });
+}
+
+#[test]
+fn damage_met_in_the_background_is_reported_and_counted() {
+    let source = Sandbox::new(calm());
+    let space = source.open().space("s").unwrap();
+    space.put("k", noise(0, 20)).unwrap();
+    let sandbox = source.crash_image();
+    let path = &files(sandbox.path(), "log")[0];
+    let mut log = std::fs::read(path).unwrap();
+    let offset = log.windows(20).position(|window| window == noise(0, 20)).unwrap();
+    log[offset] ^= 1;
+    std::fs::write(path, log).unwrap();
+
+    let heard = Heard::default();
+    let db = Db::open(sandbox.path(), heard.listening(busy())).unwrap();
+    wait_until("the damage is reported", || heard.has(Level::Error, path.to_str().unwrap()));
+    assert!(Reading::of(&db).get("background_errors_total") > 0);
+    db.space("s").unwrap().put("other", "v").unwrap();
+}
+
+#[test]
+fn a_listener_may_read_but_not_write_sync_or_close() {
+    let (handle, outcomes) = (Arc::new(OnceLock::<Db>::new()), Arc::new(OnceLock::new()));
+    let (shared, results) = (handle.clone(), outcomes.clone());
+    let sandbox = Sandbox::new(calm().on_event(move |_| {
+        let Some(db) = shared.get() else { return };
+        results.get_or_init(|| {
+            let space = db.space("s").unwrap();
+            let calls = [space.put("k", "w"), db.sync(), db.checkpoint(), db.close()];
+            (space.get("k").unwrap(), calls.map(|result| result.map_err(|error| error.kind())))
+        });
+    }));
+    let db = handle.get_or_init(|| sandbox.open());
+    db.space("s").unwrap().put("k", "v").unwrap();
+    db.checkpoint().unwrap();
+    db.close().unwrap();
+    assert_eq!(outcomes.get(), Some(&(Some("v".into()), [Err(ErrorKind::InvalidArgument); 4])));
+}
+
+#[test]
+fn a_listener_that_panics_stops_nothing() {
+    let sandbox = Sandbox::new(calm().on_event(|_| std::panic::resume_unwind(Box::new(()))));
+    let db = sandbox.open();
+    let space = db.space("s").unwrap();
+    db.checkpoint().unwrap();
+    space.put("k", "v").unwrap();
+    db.close().unwrap();
+}

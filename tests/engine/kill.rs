@@ -1,0 +1,148 @@
+//! A real `kill -9`, of a child process that writes to the real disk.
+
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use neap::internals::Sizes;
+use neap::{Batch, Db, Durability, ErrorKind, KeyRange, Options};
+use tempfile::TempDir;
+
+use crate::fixture::child::{self, Child};
+use crate::fixture::{Expected, assert_fails, busy, counter, key, noise, tiny_sizes};
+
+const WRITERS: usize = 16;
+
+fn spawn_in(folder: &TempDir) -> Child {
+    Child::spawn(folder.path().to_str().unwrap())
+}
+
+fn entry(writer: usize, n: usize) -> (Vec<u8>, Vec<u8>) {
+    let len = if n.is_multiple_of(50) { 70_000 } else { (n * 37 + writer) % 400 };
+    ([&[writer as u8][..], &key(n)].concat(), noise(n * WRITERS + writer, len))
+}
+
+/// Each writer adds an entry and counts it in another space, in one batch, and then says so.
+fn write_until_killed(path: &str, options: Options, checkpoints: bool) -> ! {
+    child::say("opening");
+    let db = Db::open(path, options).unwrap();
+    let (entries, counts) = (&db.space("entries").unwrap(), &db.space("counts").unwrap());
+    thread::scope(|scope| {
+        for writer in 0..WRITERS {
+            scope.spawn(move || {
+                for n in counter(counts.get([writer as u8]).unwrap()).. {
+                    let ((key, value), mut batch) = (entry(writer, n), Batch::new());
+                    batch.put(entries, key, value).unwrap();
+                    batch.put(counts, [writer as u8], (n + 1).to_be_bytes()).unwrap();
+                    let sequence = entries.db().commit(&batch).unwrap();
+                    child::say(&format!("{writer} {} {sequence}", n + 1));
+                }
+            });
+        }
+        if checkpoints {
+            scope.spawn(|| while db.checkpoint().is_ok() {});
+        }
+        child::await_kill()
+    })
+}
+
+/// Checks that the database holds whole batches, in a prefix of the commit order that includes
+/// every one that was acknowledged.
+fn check_survivors(path: &Path, options: Options, acknowledgements: &[String]) {
+    let db = Db::open(path, options).unwrap();
+    let (entries, counts) = (db.space("entries").unwrap(), db.space("counts").unwrap());
+    let counts: Vec<_> =
+        (0..WRITERS as u8).map(|key| counter(counts.get([key]).unwrap())).collect();
+    let sequence = db.snapshot().unwrap().sequence() as usize;
+    assert_eq!(counts.iter().sum::<usize>() + 2, sequence, "a commit is missing in the middle");
+    for line in acknowledgements {
+        let numbers: Vec<usize> = line.split(' ').map(|word| word.parse().unwrap()).collect();
+        assert!(counts[numbers[0]] >= numbers[1] && sequence >= numbers[2], "{line} is lost");
+    }
+    for (writer, &count) in counts.iter().enumerate() {
+        let iter = entries.iter(KeyRange::prefix([writer as u8])).unwrap();
+        Expected::check_walk(iter, (0..count).map(|n| entry(writer, n)));
+    }
+}
+
+fn kill_writers_repeatedly(options: Options, checkpoints: bool, most_commits: usize) {
+    if let Some(path) = child::role() {
+        write_until_killed(&path, options, checkpoints);
+    }
+    let folder = TempDir::new().unwrap();
+    let mut heard = Vec::new();
+    for round in 0..12 {
+        let mut child = spawn_in(&folder);
+        assert_eq!(child.hear(), "opening");
+        if round % 4 == 2 {
+            // The last round left a log to recover, and this kill may cut that short.
+            thread::sleep(Duration::from_micros(fastrand::u64(..5000)));
+        } else {
+            heard.extend((0..fastrand::usize(1..most_commits)).map(|_| child.hear()));
+        }
+        heard.extend(child.kill());
+        check_survivors(folder.path(), options.clone().read_only(round % 4 != 3), &heard);
+    }
+}
+
+#[test]
+fn synced_writers_lose_nothing_during_constant_checkpoints() {
+    kill_writers_repeatedly(busy().durability(Durability::Synced), true, 400);
+}
+
+#[test]
+fn buffered_writers_lose_nothing_during_constant_checkpoints() {
+    kill_writers_repeatedly(busy(), true, 600);
+}
+
+/// With syncs far apart, the log is written through a mapping.
+#[test]
+fn buffered_writers_lose_nothing_in_bulk() {
+    let sizes = Sizes { segment_bytes: 4 << 20, ..Sizes::default() };
+    kill_writers_repeatedly(busy().sizes(sizes), false, 3000);
+}
+
+#[test]
+fn the_lock_is_held_against_other_processes_and_dies_with_its_holder() {
+    if let Some(path) = child::role() {
+        let _db = Db::open(path, Options::new()).unwrap();
+        child::say("open");
+        child::await_kill();
+    }
+    let folder = TempDir::new().unwrap();
+    let mut child = spawn_in(&folder);
+    child.hear();
+    assert_fails(Db::open(&folder, Options::new()), ErrorKind::Locked);
+    assert_fails(Db::open(&folder, Options::new().read_only(true)), ErrorKind::Locked);
+    child.kill();
+    Db::open(&folder, Options::new()).unwrap();
+}
+
+#[test]
+fn a_dropped_space_stays_dropped_after_a_kill() {
+    let options = busy().sizes(Sizes { generation_bytes: 1 << 20, ..tiny_sizes() });
+    if let Some(path) = child::role() {
+        let db = Db::open(path, options).unwrap();
+        for name in ["gone", "again"] {
+            let space = db.space(name).unwrap();
+            (0..200).for_each(|n| space.put(key(n), noise(n, 200)).unwrap());
+            db.checkpoint().unwrap();
+            space.put("not checkpointed", "").unwrap();
+        }
+        db.drop_space("gone").unwrap();
+        db.drop_space("again").unwrap();
+        db.space("again").unwrap().put("new", "").unwrap();
+        child::say("done");
+        child::await_kill();
+    }
+    let folder = TempDir::new().unwrap();
+    let mut child = spawn_in(&folder);
+    child.hear();
+    child.kill();
+    for _ in 0..2 {
+        let db = Db::open(&folder, options.clone()).unwrap();
+        assert_eq!(db.space_names().unwrap(), ["again"]);
+        let expected = (0..200).map(|n| (key(n), None)).chain([("new".into(), Some(vec![]))]);
+        expected.collect::<Expected>().check(&db.space("again").unwrap());
+    }
+}
