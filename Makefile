@@ -40,12 +40,12 @@ $(OUT)/libneap.so: $(shell find src -name '*.rs') build.rs Cargo.toml Cargo.lock
 	@touch $@
 
 # One object with the shared library's exports and no others, so that its Rust runtime cannot meet
-# another in the same program, and with no imports but those that it uses.
+# another in the same program. Unused imports go, and Rust's function names stay for profilers.
 $(OUT)/libneap-sealed.a: $(OUT)/libneap.so
 	$(LD) -r --gc-sections --force-group-allocation -o $(OUT)/neap.o \
 	  $$($(NM) -D --defined-only $< | sed 's/.* /-u /') $(OUT)/libneap.a
-	$(OBJCOPY) --wildcard --keep-global-symbol='neap_*' -R .llvmbc -R .llvmcmd $(OUT)/neap.o
-	$(OBJCOPY) $$($(NM) -u $(OUT)/neap.o | sed 's/.* /--strip-unneeded-symbol=/') $(OUT)/neap.o
+	$(OBJCOPY) --wildcard --keep-global-symbol='neap_*' --strip-unneeded --keep-symbol='_[RZ]*' \
+	  -R .llvmbc -R .llvmcmd $(OUT)/neap.o
 	$(AR) rcs $@ $(OUT)/neap.o
 
 install: library
@@ -95,7 +95,7 @@ lint: $(BUILD)/neap.h
 	$(CXX) -std=c++11 $(STRICT) -fsyntax-only -x c++ include/neap.h
 	$(CC) -std=c11 -D_GNU_SOURCE $(STRICT) -fsyntax-only -Iinclude $(C_SOURCES)
 	clang-format --dry-run --Werror $(C_SOURCES) ctest/*.h
-	clang-tidy --quiet $(C_SOURCES) -- -std=c11 -D_GNU_SOURCE -Iinclude
+	clang-tidy --quiet $(C_SOURCES) -- -fno-caret-diagnostics -std=c11 -D_GNU_SOURCE -Iinclude
 	shellcheck .ci/run ctest/run tools/setup tools/bench/run
 
 header: $(BUILD)/neap.h
