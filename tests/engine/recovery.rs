@@ -79,8 +79,9 @@ fn a_torn_batch_is_dropped_whole_and_what_followed_it_never_revives() {
             let db = sandbox.open();
             let (space, mut expected) = (db.space("s").unwrap(), synced.clone());
             expected.check(&space);
-            // This takes the torn commit's number, so that "later" would follow on from it.
+            // This takes the torn commit's number, and the synced mark then vouches for that.
             expected.put(&space, "instead", "v");
+            db.sync().unwrap();
             sandbox.check_across_reopening(db, "s", &expected);
         }
     }
