@@ -7,7 +7,7 @@ use neap::{Batch, Db, Durability, ErrorKind, KeyRange, Options, Space};
 
 use crate::fixture::{
     Call, Expected, Kind, NEVER_MS, Reading, Sandbox, assert_fails, busy, calm, counter, during,
-    in_threads, key, noise, tiny_sizes,
+    in_threads, key, noise, tiny_sizes, wait_until,
 };
 
 const DURABILITIES: [Durability; 2] = [Durability::Buffered, Durability::Synced];
@@ -227,7 +227,7 @@ fn counters_never_fall_while_their_files_are_replaced() {
     };
     let write = || (200..20_000).for_each(|n| space.put(key(n % 200), value(n / 200)).unwrap());
     during(|| db.settle().unwrap(), || during(read, write));
-    assert!(sandbox.disk.count(Call::Remove, Kind::Log) > 0);
+    wait_until("segments have gone", || sandbox.disk.count(Call::Remove, Kind::Log) > 0);
     sandbox.check_across_reopening(db, "s", &(0..200).map(|n| (key(n), Some(value(99)))).collect());
 }
 
