@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::key::Span;
+
 /// A buffer that values are appended to.
 pub trait Encode {
     fn byte(&mut self, byte: u8);
@@ -29,6 +31,12 @@ pub trait Encode {
     fn bytes(&mut self, bytes: &[u8]) {
         self.size(bytes.len());
         self.raw(bytes);
+    }
+
+    /// A span that is not empty, so that an empty upper bound can stand for none.
+    fn span(&mut self, span: Span<'_>) {
+        self.bytes(span.lower);
+        self.bytes(span.upper.unwrap_or_default());
     }
 }
 
@@ -134,6 +142,11 @@ impl<'a> Decoder<'a> {
     pub fn bytes(&mut self) -> Option<&'a [u8]> {
         let len = self.size()?;
         self.raw(len)
+    }
+
+    pub fn span(&mut self) -> Option<Span<'a>> {
+        let (lower, upper) = (self.bytes()?, self.bytes()?);
+        Some(Span { lower, upper: (!upper.is_empty()).then_some(upper) })
     }
 
     pub fn text(&mut self) -> Option<&'a str> {

@@ -75,6 +75,46 @@ impl<'a> Span<'a> {
     }
 }
 
+/// A set of keys, as disjoint ranges in order.
+#[derive(Clone, Debug, Default)]
+pub struct KeySet(Vec<KeyRange>);
+
+impl KeySet {
+    /// The keys that are in any of `spans`.
+    pub fn union<'a>(spans: impl IntoIterator<Item = Span<'a>>) -> Self {
+        let mut spans: Vec<_> = spans.into_iter().collect();
+        spans.sort_unstable_by_key(|span| span.lower);
+        spans.dedup_by(|next, last| {
+            let touches = last.upper.is_none_or(|end| next.lower <= end);
+            if touches {
+                last.upper = last.upper.zip(next.upper).map(|(a, b)| a.max(b));
+            }
+            touches
+        });
+        Self(spans.into_iter().map(Span::to_range).collect())
+    }
+
+    pub fn spans(&self) -> impl ExactSizeIterator<Item = Span<'_>> {
+        self.0.iter().map(KeyRange::span)
+    }
+
+    fn spans_from(&self, key: &[u8]) -> impl Iterator<Item = Span<'_>> + use<'_> {
+        let first = self.0.partition_point(|range| !range.span().ends_after(key));
+        self.0[first..].iter().map(KeyRange::span)
+    }
+
+    /// The range that holds `key`.
+    pub fn span_over(&self, key: &[u8]) -> Option<Span<'_>> {
+        self.spans_from(key).next().filter(|span| span.contains(key))
+    }
+
+    /// The parts of it that lie in `span`.
+    pub fn overlaps<'a>(&'a self, span: Span<'a>) -> Vec<Span<'a>> {
+        let parts = self.spans_from(span.lower).map(|own| own.intersect(span));
+        parts.take_while(|part| !part.is_empty()).collect()
+    }
+}
+
 /// A point between keys. Ordered as the points are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap<'a> {

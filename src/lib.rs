@@ -33,6 +33,7 @@ mod engine;
 mod error;
 mod event;
 mod feed;
+mod ffi;
 mod folder;
 mod id;
 mod index;

@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use arc_swap::ArcSwap;
 
 use crate::id::Sequence;
-use crate::key::KeyRange;
+use crate::key::{KeyRange, KeySet};
 
 /// One range delete. It hides all that older layers hold in its range, and in its own delta the
 /// writes of a lesser age.
@@ -64,27 +64,12 @@ impl Erasures {
         self.groups.load().iter().rev().find_map(|group| group.newest(key, horizon)).map(look)
     }
 
-    /// The keys that any erasure covers, as disjoint ranges in order.
-    pub fn union(&self) -> Vec<KeyRange> {
+    /// The keys that any erasure covers.
+    pub fn union(&self) -> KeySet {
         let groups = self.groups.load();
-        let erasures = groups.iter().flat_map(|group| &group.erasures);
-        let mut ranges: Vec<&KeyRange> = erasures.map(|erasure| &erasure.range).collect();
-        ranges.sort_unstable_by(|a, b| a.lower.cmp(&b.lower));
-        let mut union: Vec<KeyRange> = Vec::new();
-        for range in ranges {
-            match union.last_mut() {
-                Some(KeyRange { upper: None, .. }) => break,
-                Some(KeyRange { upper: Some(end), .. }) if *end < range.lower => {
-                    union.push(range.clone())
-                }
-                Some(last) if range.upper.is_none() || range.upper > last.upper => {
-                    last.upper.clone_from(&range.upper);
-                }
-                Some(_) => {}
-                None => union.push(range.clone()),
-            }
-        }
-        union
+        KeySet::union(
+            groups.iter().flat_map(|group| &group.erasures).map(|erasure| erasure.range.span()),
+        )
     }
 }
 

@@ -26,7 +26,7 @@ pub use generation::{Generation, Need};
 
 use crate::checksum::HashedKey;
 use crate::id::Sequence;
-use crate::key::{KeyRange, Span};
+use crate::key::{KeySet, Span};
 use crate::value::Item;
 use arena::Arena;
 use erasures::Erasures;
@@ -121,8 +121,12 @@ impl Delta {
         if self.has_erasures() {
             return self.get_among_erasures(key, horizon());
         }
-        let node = self.table.find(&self.arena, key)?;
-        Some(Write::item(&self.arena, self.arena.get(node).write_at(&self.arena, horizon())?))
+        let (node, horizon) = (self.table.find(&self.arena, key)?, horizon());
+        // The first erasure may have come meanwhile, in a commit that the horizon shows.
+        if self.has_erasures() {
+            return self.get_among_erasures(key, horizon);
+        }
+        Some(Write::item(&self.arena, self.arena.get(node).write_at(&self.arena, horizon)?))
     }
 
     fn get_among_erasures(
@@ -152,8 +156,8 @@ impl Delta {
         self.erasures.with_newest(key, horizon, Arc::clone)
     }
 
-    /// The ranges that have been deleted, disjoint and in order.
-    pub fn erased_ranges(&self) -> Vec<KeyRange> {
+    /// The ranges that have been deleted.
+    pub fn erased_ranges(&self) -> KeySet {
         self.erasures.union()
     }
 

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use parking_lot::MutexGuard;
+
 use super::Engine;
 use super::head::{Frozen, LiveSpace};
 use super::install::IndexWork;
@@ -20,8 +22,14 @@ const MAX_OWED_STEPS: usize = 24;
 impl Engine {
     /// Adds every commit so far to the index on disk, so that the next open need not replay it.
     pub fn checkpoint(&self) -> Result<()> {
+        self.checkpoint_all(&mut *self.lock_index_work()?)
+    }
+
+    /// Takes `index_work` for a caller, unless closing began while it waited.
+    pub(super) fn lock_index_work(&self) -> Result<MutexGuard<'_, IndexWork>> {
         self.check_writable()?;
-        self.checkpoint_all(&mut self.index_work.lock())
+        let work = self.index_work.lock();
+        self.check_open().map(|()| work)
     }
 
     pub(super) fn checkpoint_all(&self, work: &mut IndexWork) -> Result<()> {
@@ -36,7 +44,9 @@ impl Engine {
     /// thread that is at work.
     pub(super) fn help_checkpoint(&self) -> Result<()> {
         match self.index_work.try_lock_for(Duration::from_millis(1)) {
-            Some(mut work) => self.checkpoint_oldest(&mut work).map(drop),
+            Some(mut work) => {
+                self.check_open().and_then(|()| self.checkpoint_oldest(&mut work)).map(drop)
+            }
             None => Ok(()),
         }
     }

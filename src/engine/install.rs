@@ -13,7 +13,7 @@ use crate::id::{FileId, IdSet, SpaceId};
 use crate::index::{Mover, Rewriter};
 use crate::manifest::{Manifest, SegmentRecord, Spaces};
 use crate::metrics::Written;
-use crate::reclaim::{Ledger, Survey};
+use crate::reclaim::{self, Ledger, Survey};
 use crate::{Level, Result};
 
 /// What the holder of `index_work` has. Borrowing it proves that the lock is held.
@@ -66,7 +66,7 @@ impl Engine {
         let version = self.with_writer(|writer| Ok(writer.head.version.clone()))?;
         let no_victims = IdSet::default();
         let victims = if absorbed.is_some() { &no_victims } else { &work.victims };
-        let moving = (victims, self.step_bytes(&old));
+        let moving = (victims, reclaim::step_bytes(&old, &self.sizes));
         let mover = Mover::new(
             (&self.folder, old.salt()),
             &version.segments,
@@ -91,8 +91,11 @@ impl Engine {
             }
         }
 
-        // The index must never be ahead of the log that it points into.
-        absorbed.iter().try_for_each(|frozen| self.sync_through(frozen.end.sequence))?;
+        // The index must never be ahead of the log that it points into. Recovery will not look at
+        // those segments again, so they must be cut to size too.
+        if absorbed.is_some() {
+            self.sync_log()?;
+        }
         let ledger = self.open_ledger(work, &spaces);
         let (new, removed) = self.with_manifest(|manifest| {
             let mut new =
@@ -116,11 +119,6 @@ impl Engine {
             space.info.unfiltered_keys.fetch_add(space.delta.key_count() as u64, Relaxed);
         }
         Ok(())
-    }
-
-    /// How much one step rewrites. It grows with the database, so that files stay few.
-    pub(super) fn step_bytes(&self, manifest: &Manifest) -> usize {
-        (manifest.stored_bytes() / 256).min(1 << 30).max(self.sizes.merge_step_bytes)
     }
 }
 

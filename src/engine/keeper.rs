@@ -91,9 +91,10 @@ impl Engine {
             if is_idle {
                 writer.log_job_sleeps = true;
                 // A segment that is small beside the database is kept for the next writes.
-                if writer.tail.open_segment().is_some_and(|(open, _)| {
-                    open.size() > self.sizes.first_segment_bytes.max(stored_bytes / 32)
-                }) {
+                let kept_bytes = self.sizes.first_segment_bytes.max(stored_bytes / 32);
+                let is_large =
+                    writer.tail.open_segment().is_some_and(|(open, _)| open.size() > kept_bytes);
+                if is_large || self.has_spare() {
                     self.seal_log(writer);
                 }
             }

@@ -41,6 +41,10 @@ impl Engine {
         Ok(supply.spare.clone().expect("it was just made"))
     }
 
+    pub(super) fn has_spare(&self) -> bool {
+        self.supply.lock().spare.is_some()
+    }
+
     /// Seals the open segment and the spare, so that the next sync gives back their unused space.
     pub(super) fn seal_log(&self, writer: &mut Writer) {
         if let Some(spare) = std::mem::take(&mut *self.supply.lock()).spare {

@@ -45,7 +45,6 @@ type Tasks = Vec<(SpaceId, policy::Task)>;
 impl Engine {
     /// Does now, and waits for, the work that an idle database would do.
     pub fn settle(&self) -> Result<()> {
-        self.check_writable()?;
         self.tidy_all(Pace::Idle)
     }
 
@@ -59,7 +58,7 @@ impl Engine {
     }
 
     fn tidy_all(&self, pace: Pace) -> Result<()> {
-        let mut work = self.index_work.lock();
+        let mut work = self.lock_index_work()?;
         self.with_writer(|writer| {
             self.seal_log(writer);
             Ok(())
@@ -134,7 +133,7 @@ impl Engine {
         }
 
         let _timer = self.metrics.time(Task::Merge);
-        let chosen = most_urgent(tasks, self.step_bytes(&manifest));
+        let chosen = most_urgent(tasks, reclaim::step_bytes(&manifest, &self.sizes));
         self.install(work, None, |rewriter, mut spaces| {
             for (id, tasks) in chosen {
                 let space = spaces.get_mut(&id).expect("only this thread changes the spaces");

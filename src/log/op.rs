@@ -109,10 +109,7 @@ impl<'a> Op<'a> {
                 value.encode(table);
             }
             Op::Delete(key) => table.bytes(key),
-            Op::DeleteRange(span) => {
-                table.bytes(span.lower);
-                table.bytes(span.upper.unwrap_or_default());
-            }
+            Op::DeleteRange(span) => table.span(span),
             Op::DefineSpace(name, settings) => {
                 table.bytes(name.as_bytes());
                 settings.encode(table);
@@ -130,10 +127,7 @@ impl<'a> Op<'a> {
                 Op::Expire(table.bytes()?, ValueHead::decode(tag, table)?)
             }
             DELETE => Op::Delete(table.bytes()?),
-            DELETE_RANGE => {
-                let (lower, upper) = (table.bytes()?, table.bytes()?);
-                Op::DeleteRange(Span { lower, upper: (!upper.is_empty()).then_some(upper) })
-            }
+            DELETE_RANGE => Op::DeleteRange(table.span()?),
             DEFINE_SPACE => Op::DefineSpace(table.text()?, Settings::decode(table)?),
             DROP_SPACE => Op::DropSpace,
             _ => return None,

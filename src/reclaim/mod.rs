@@ -12,12 +12,15 @@ pub use usage::{Retired, Usage, usage_by_space};
 use crate::Error;
 use crate::folder::FileKind;
 use crate::id::{FileId, IdMap, IdSet, Sequence};
+use crate::index::Run;
 use crate::index::policy::Pace;
 use crate::manifest::{Manifest, SegmentRecord, Spaces};
 use crate::sizes::Sizes;
 
-/// More small segments than this are gathered into one, to bound the number of mappings.
-const MAX_SMALL_SEGMENTS: usize = 64;
+/// How much one step rewrites. It grows with the database, so that files stay few.
+pub fn step_bytes(manifest: &Manifest, sizes: &Sizes) -> usize {
+    (manifest.stored_bytes() / 256).min(1 << 30).max(sizes.merge_step_bytes)
+}
 
 /// How much of each file an index uses.
 pub struct Ledger {
@@ -109,7 +112,15 @@ impl<'a> Survey<'a> {
     }
 
     fn small(&self, sizes: &Sizes) -> impl Iterator<Item = &'a SegmentRecord> {
-        self.free().filter(|segment| segment.file.size() < sizes.segment_bytes / 4)
+        let limit = sizes.segment_bytes.min(sizes.merge_step_bytes) / 4;
+        self.free().filter(move |segment| segment.file.size() < limit)
+    }
+
+    /// More small segments than this are gathered, to bound the number of mappings. Each step of
+    /// that makes a file, so the limit is such that gathering half of them leaves fewer.
+    fn max_small(&self, sizes: &Sizes) -> usize {
+        let index_bytes: usize = self.manifest.runs().map(Run::stored_bytes).sum();
+        64 + 8 * index_bytes / step_bytes(self.manifest, sizes)
     }
 
     /// Whether so much has piled up that writers should wait for reclaiming.
@@ -117,7 +128,7 @@ impl<'a> Survey<'a> {
         let waste = self.free().map(|segment| self.ledger.dead(segment)).sum::<u64>()
             + self.ledger.garbage_bytes;
         let allowed = self.manifest.stored_bytes() as f64 * 0.55 + sizes.segment_bytes as f64;
-        waste as f64 > allowed || self.small(sizes).count() > 2 * MAX_SMALL_SEGMENTS
+        waste as f64 > allowed || self.small(sizes).count() > 2 * self.max_small(sizes)
     }
 
     /// The segments whose survivors should be moved next, among those that `may_choose` allows.
@@ -171,7 +182,7 @@ impl<'a> Survey<'a> {
         is_candidate: impl Fn(&&SegmentRecord) -> bool,
     ) -> IdSet<FileId> {
         let mut small: Vec<_> = self.small(sizes).filter(is_candidate).collect();
-        let count = if small.len() > MAX_SMALL_SEGMENTS { small.len() / 2 } else { 0 };
+        let count = if small.len() > self.max_small(sizes) { small.len() / 2 } else { 0 };
         small.sort_by_key(|segment| segment.file.size());
         small[..count].iter().map(|segment| segment.file.id()).collect()
     }

@@ -14,7 +14,7 @@ use crate::checksum::KeyHasher;
 use crate::delta::Delta;
 use crate::folder::{FileKind, Output};
 use crate::id::{Sequence, SpaceId};
-use crate::key::{Direction, Gap, KeyRange, Span};
+use crate::key::{Direction, Gap, Span};
 use crate::sizes::Sizes;
 use crate::value::Item;
 use crate::{Error, ErrorKind, Result};
@@ -73,7 +73,8 @@ impl<'a> Rewriter<'a> {
     /// The shards with a finished `delta` added.
     ///
     /// Runs hold no range deletes. A shard that one covers is dropped. In a shard that it only
-    /// touches, it becomes a few tombstones, or else the shard is rewritten.
+    /// touches, it becomes a few tombstones, or else the shard is rewritten. Only if damage
+    /// prevents both do the runs get a mask.
     pub fn checkpoint(
         &mut self,
         space: SpaceId,
@@ -87,28 +88,32 @@ impl<'a> Rewriter<'a> {
         for (position, shard) in shards.as_slice().iter().enumerate() {
             let span = shards.span(position);
             let incoming = lists.iter().map(|list| list.positions(span).len()).sum();
-            let erased = overlaps(&erased, span);
+            let erased = erased.overlaps(span);
             let runs = if erased == [span] { &[] } else { &*shard.runs };
-            let doomed = few_keys_in(runs, &erased)?;
-            if incoming == 0 && doomed.as_ref().is_some_and(Vec::is_empty) {
+            if incoming == 0 && (erased.is_empty() || runs.is_empty()) {
                 result.push(Shard { lower: shard.lower.clone(), runs: runs.into() });
                 continue;
             }
 
-            let mut rewrite = |rewriter: &mut Self, depth| {
-                let (merged, kept) = runs.split_at(depth);
-                let (lower, doomed) = (&shard.lower, doomed.as_deref().unwrap_or_default());
-                let job = Job { lower, kept, doomed, incoming, shard_bytes };
-                rewriter.rewrite(&mut merge, &[(merged, span)], job)
-            };
-            let depth = policy::checkpoint_depth(runs, incoming, self.sizes);
-            result.extend(match doomed {
-                None => rewrite(self, runs.len())?,
-                // Damage in runs that need not be read must not stop the checkpoint.
-                Some(_) => match rewrite(self, depth) {
-                    Err(error) if error.kind() == ErrorKind::Corrupt => rewrite(self, 0)?,
-                    shards => shards?,
-                },
+            let job = Job { lower: &shard.lower, kept: &[], doomed: &[], incoming, shard_bytes };
+            let rewritten = few_keys_in(runs, &erased).and_then(|doomed| {
+                let depth = match &doomed {
+                    Some(doomed) if doomed.is_empty() && incoming == 0 => 0,
+                    Some(_) => policy::checkpoint_depth(runs, incoming, self.sizes),
+                    None => runs.len(),
+                };
+                let ((merged, kept), doomed) =
+                    (runs.split_at(depth), doomed.as_deref().unwrap_or_default());
+                self.rewrite(&mut merge, &[(merged, span)], Job { kept, doomed, ..job })
+            });
+            result.extend(match rewritten {
+                // Damage must not stop the checkpoint, and this way reads none of the runs.
+                Err(error) if error.kind() == ErrorKind::Corrupt => {
+                    self.damage.push(error);
+                    let kept: Vec<Run> = runs.iter().map(|run| run.masked(&erased)).collect();
+                    self.rewrite(&mut merge, &[(&[], span)], Job { kept: &kept, ..job })?
+                }
+                shards => shards?,
             });
         }
         Ok(Shards::new(result))
@@ -194,15 +199,9 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-/// The parts of the disjoint, ordered `ranges` that lie in `span`.
-fn overlaps<'a>(ranges: &'a [KeyRange], span: Span<'a>) -> Vec<Span<'a>> {
-    let first = ranges.partition_point(|range| !range.span().ends_after(span.lower));
-    let parts = ranges[first..].iter().map(|range| range.span().intersect(span));
-    parts.take_while(|part| !part.is_empty()).collect()
-}
-
-/// The live keys that `runs` hold in `spans`, or `None` if they are so many that rewriting the
-/// runs is the better way to remove them.
+/// The keys that `runs` hold in `spans`, or `None` if they are so many that rewriting the runs is
+/// the better way to remove them. Tombstones count: a rewrite of the newest runs drops those that
+/// a range delete covers, although they may hide values in the kept runs.
 fn few_keys_in(runs: &[Run], spans: &[Span<'_>]) -> Result<Option<Vec<Vec<u8>>>> {
     const BYTES_PER_KEY: usize = 48;
     let mut allowance = runs.iter().map(Run::stored_bytes).sum::<usize>() / 16;
@@ -210,12 +209,12 @@ fn few_keys_in(runs: &[Run], spans: &[Span<'_>]) -> Result<Option<Vec<Vec<u8>>>>
     for span in spans {
         let limit = span.start(Direction::Backward);
         merge.seek(runs, Gap::Before(span.lower), limit, Direction::Forward)?;
-        while let Some((key, item)) = merge.current() {
+        while let Some((key, _)) = merge.current() {
             let Some(rest) = allowance.checked_sub(key.len() + BYTES_PER_KEY) else {
                 return Ok(None);
             };
             allowance = rest;
-            keys.extend((!item.value.is_deleted()).then(|| key.to_vec()));
+            keys.push(key.to_vec());
             merge.advance()?;
         }
     }

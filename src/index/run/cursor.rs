@@ -42,6 +42,22 @@ impl<'a> RunCursor<'a> {
 
     /// Moves to the first entry past `gap` in `direction`. Returns whether there is one.
     pub fn seek(&mut self, gap: Gap<'_>, direction: Direction) -> Result<bool> {
+        let masked = if let Gap::Before(key) = gap { self.run.mask_over(key) } else { None };
+        let found = self
+            .seek_stored(masked.map_or(gap, |span| span.start(direction.opposite())), direction)?;
+        self.leave_mask(found, direction)
+    }
+
+    /// Jumps over masked ranges until the entry, if one was `found`, is in none.
+    #[inline]
+    fn leave_mask(&mut self, mut found: bool, direction: Direction) -> Result<bool> {
+        while let Some(span) = self.run.mask_over(&self.key).filter(|_| found) {
+            found = self.seek_stored(span.start(direction.opposite()), direction)?;
+        }
+        Ok(found)
+    }
+
+    fn seek_stored(&mut self, gap: Gap<'_>, direction: Direction) -> Result<bool> {
         let number = self.run.blocks_before(gap)?.saturating_sub(1);
         self.enter(number)?;
         // A hint that is too early costs only time. One that is too late would hide keys.
@@ -58,7 +74,8 @@ impl<'a> RunCursor<'a> {
     /// Moves to the next entry in `direction`. Returns whether there is one.
     #[inline]
     pub fn step(&mut self, direction: Direction) -> Result<bool> {
-        if direction == Direction::Forward { self.next() } else { self.previous() }
+        let found = if direction == Direction::Forward { self.next() } else { self.previous() }?;
+        self.leave_mask(found, direction)
     }
 
     /// Gives `visit` each key of one block.

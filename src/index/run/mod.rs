@@ -22,6 +22,7 @@ use crate::checksum::HashedKey;
 use crate::coding::{Decoder, Encode, narrow};
 use crate::folder::{Files, StoredFile};
 use crate::id::FileId;
+use crate::key::{KeySet, Span};
 use crate::value::ReadItem;
 
 /// Runs, and the buckets in them, start at multiples of this.
@@ -37,6 +38,9 @@ pub struct Run {
     usage_bytes: usize,
     /// What all the keys start with, or the start of that.
     prefix: Arc<[u8]>,
+    /// Keys that it no longer speaks of, because they were deleted while damage kept it from
+    /// being rewritten.
+    mask: Option<Arc<KeySet>>,
     pub stats: RunStats,
     /// A merge could not read it. It is left alone until the database is reopened.
     pub is_damaged: bool,
@@ -80,9 +84,24 @@ impl Run {
         (self.usage_offset() + self.usage_bytes - self.offset).next_multiple_of(ALIGN_BYTES)
     }
 
+    /// This run, less the keys in `spans`.
+    pub fn masked(&self, spans: &[Span<'_>]) -> Self {
+        let before = self.mask.iter().flat_map(|mask| mask.spans());
+        Self { mask: mask_of(before.chain(spans.iter().copied()).collect()), ..self.clone() }
+    }
+
+    /// The masked range that holds `key`.
+    #[inline]
+    fn mask_over(&self, key: &[u8]) -> Option<Span<'_>> {
+        self.mask.as_ref()?.span_over(key)
+    }
+
     /// What the run says of `key`, or `None` if older runs must be asked.
     #[inline]
     pub fn get(&self, key: HashedKey<'_>) -> Result<Option<ReadItem<'_>>> {
+        if self.mask_over(key.bytes).is_some() {
+            return Ok(None);
+        }
         self.search_candidates(key.hash, |offset| {
             self.prefetch_block(offset);
             let block = self.read_block(offset)?.entries;
@@ -114,6 +133,8 @@ impl Run {
             out.size(size);
         }
         out.bytes(&self.prefix);
+        out.size(self.mask.as_ref().map_or(0, |mask| mask.spans().len()));
+        self.mask.iter().flat_map(|mask| mask.spans()).for_each(|span| out.span(span));
         for number in [entries, tombstones, data_bytes, longest_value, loose_values, garbage_bytes]
         {
             out.varint(number);
@@ -129,6 +150,7 @@ impl Run {
             block_count: input.size().filter(|&count| count > 0)?,
             usage_bytes: input.size()?,
             prefix: input.bytes()?.into(),
+            mask: mask_of(input.list(Decoder::span)?),
             stats: RunStats {
                 entries: input.varint()?,
                 tombstones: input.varint()?,
@@ -140,4 +162,8 @@ impl Run {
             is_damaged: false,
         })
     }
+}
+
+fn mask_of(spans: Vec<Span<'_>>) -> Option<Arc<KeySet>> {
+    (!spans.is_empty()).then(|| Arc::new(KeySet::union(spans)))
 }

@@ -137,6 +137,7 @@ impl RunWriter {
             block_count: self.blocks.len(),
             usage_bytes: usage.len(),
             prefix: prefix.into(),
+            mask: None,
             stats: self.stats,
             is_damaged: false,
         })
