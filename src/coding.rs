@@ -71,7 +71,7 @@ pub fn varint_len(value: u64) -> usize {
 }
 
 /// The part of `bytes` in `range`, borrowed or owned as they were.
-#[inline]
+#[inline(always)]
 pub fn narrow(bytes: Cow<'_, [u8]>, range: Range<usize>) -> Cow<'_, [u8]> {
     match bytes {
         Cow::Borrowed(bytes) => Cow::Borrowed(&bytes[range]),

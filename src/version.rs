@@ -15,7 +15,7 @@ use crate::delta::Delta;
 use crate::folder::Files;
 use crate::id::{IdMap, Sequence, SpaceId};
 use crate::index::Shards;
-use crate::log::History;
+use crate::log::{History, Op, Ops};
 use crate::space::{FIRST_USER_SPACE, SpaceInfo};
 
 /// The last commit that readers may see.
@@ -42,6 +42,8 @@ pub struct Layers {
 }
 
 impl Version {
+    pub const PREFETCHED_WRITES: usize = 128;
+
     /// A version with nothing in it.
     pub fn new(hasher: KeyHasher, clock: Arc<Clock>, visible: VisibleMark) -> Self {
         let (spaces, segments, history) = Default::default();
@@ -85,6 +87,22 @@ impl Version {
     /// What a reader of this version sees now, held still.
     pub fn moment(&self) -> Moment {
         Moment { horizon: self.horizon(), time: self.clock.now() }
+    }
+
+    /// Starts loading the hash slots that the first operations of `table` will need, so that the
+    /// commit lock is not held while they arrive.
+    #[inline]
+    pub fn prefetch_writes(&self, table: &[u8]) {
+        for (space, op) in Ops::new(table).take(Self::PREFETCHED_WRITES) {
+            self.prefetch_write(space, op);
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_write(&self, space: SpaceId, op: Op<'_>) {
+        if let (Op::Put(key, _) | Op::Delete(key), Some(layers)) = (op, self.spaces.get(&space)) {
+            layers.deltas[0].prefetch(self.hasher.hash(key).hash);
+        }
     }
 
     pub fn user_spaces(&self) -> impl Iterator<Item = &Layers> {

@@ -103,7 +103,7 @@ impl Iter {
     }
 
     /// Steps to the next entry. If its value is damaged, that is an error, and the step is taken.
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::should_implement_trait, reason = "an `Iterator` cannot lend its items")]
     pub fn next(&mut self) -> Result<Option<Entry<'_>>> {
         self.step(self.onward)
@@ -148,7 +148,7 @@ impl Iter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, direction: Direction) -> Result<Option<Entry<'_>>> {
         if !self.ready(direction)? {
             self.run_off();
@@ -170,7 +170,7 @@ impl Iter {
         self.entry(self.taken)
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, position: usize) -> Result<Option<Entry<'_>>> {
         let Some((key, Item { value, .. })) = self.window.get(position) else { return Ok(None) };
         if self.keys_only {
@@ -190,7 +190,7 @@ impl Iter {
     }
 
     /// Puts the next entry in `direction` in the window. Returns whether there is one.
-    #[inline]
+    #[inline(always)]
     fn ready(&mut self, direction: Direction) -> Result<bool> {
         self.db.engine().check_open()?;
         if self.walking == Some(direction) && self.taken < self.window.len() {

@@ -224,7 +224,7 @@ impl View {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn count<'a>(tally: &Tally, found: Found<'a>) -> ReadValue<'a> {
     tally.answered(match (found.layer, &found.value) {
         (Layer::None, _) => Answer::Filter,

@@ -66,7 +66,7 @@ impl<'a> DeltaCursor<'a> {
     }
 
     /// Moves to the next entry in `direction`. Returns whether there is one.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, direction: Direction) -> bool {
         let stride = if direction == Direction::Forward { 1 } else { -1 };
         loop {

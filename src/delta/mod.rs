@@ -78,7 +78,7 @@ impl Delta {
     }
 
     /// Records a put, or with no `put` a delete. Only the writer holds the `generation`.
-    #[inline]
+    #[inline(always)]
     pub fn write(
         &self,
         generation: &mut Generation,
@@ -112,7 +112,7 @@ impl Delta {
     ///
     /// Finding the horizon reads a cache line that every commit writes, so it is asked for only
     /// if it matters.
-    #[inline]
+    #[inline(always)]
     pub fn get(
         &self,
         key: HashedKey<'_>,

@@ -46,7 +46,7 @@ pub struct Write {
 pub type Put = Option<(Place, Deadline)>;
 
 impl Node {
-    #[inline]
+    #[inline(always)]
     pub fn create(
         generation: &mut Generation,
         key: &[u8],
@@ -98,7 +98,7 @@ impl Node {
 }
 
 impl Write {
-    #[inline]
+    #[inline(always)]
     fn create(
         generation: &mut Generation,
         sequence: Sequence,
@@ -128,7 +128,7 @@ impl Write {
         arena.base + u64::from(arena.get(write).commit)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn item(arena: &Arena, write: Ref<Write>) -> Item<&'static [u8]> {
         let Write { segment, offset, len, .. } = *arena.get(write);
         let (deadline, expanded_len) = match len {

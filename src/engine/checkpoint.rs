@@ -22,7 +22,7 @@ const MAX_OWED_STEPS: usize = 24;
 impl Engine {
     /// Adds every commit so far to the index on disk, so that the next open need not replay it.
     pub fn checkpoint(&self) -> Result<()> {
-        self.checkpoint_all(&mut *self.lock_index_work()?)
+        self.checkpoint_all(&mut *self.lock_index_work()?, Pace::Busy)
     }
 
     /// Takes `index_work` for a caller, unless closing began while it waited.
@@ -32,46 +32,47 @@ impl Engine {
         self.check_open().map(|()| work)
     }
 
-    pub(super) fn checkpoint_all(&self, work: &mut IndexWork) -> Result<()> {
+    pub(super) fn checkpoint_all(&self, work: &mut IndexWork, pace: Pace) -> Result<()> {
         let pending = self.with_writer(|writer| {
             self.freeze_if_changed(writer)?;
             Ok(writer.head.frozen.len())
         })?;
-        (0..pending).try_for_each(|_| self.checkpoint_oldest(work).map(drop))
+        (0..pending).try_for_each(|_| self.checkpoint_oldest(work, pace).map(drop))
     }
 
     /// For a writer that cannot go on before a checkpoint: does it, or waits a moment for the
     /// thread that is at work.
     pub(super) fn help_checkpoint(&self) -> Result<()> {
         match self.index_work.try_lock_for(Duration::from_millis(1)) {
-            Some(mut work) => {
-                self.check_open().and_then(|()| self.checkpoint_oldest(&mut work)).map(drop)
-            }
+            Some(mut work) => self
+                .check_open()
+                .and_then(|()| self.checkpoint_oldest(&mut work, Pace::Busy))
+                .map(drop),
             None => Ok(()),
         }
     }
 
     /// Checkpoints the oldest frozen generation. Returns whether there was one.
-    pub(super) fn checkpoint_oldest(&self, work: &mut IndexWork) -> Result<bool> {
+    pub(super) fn checkpoint_oldest(&self, work: &mut IndexWork, pace: Pace) -> Result<bool> {
         let start = Instant::now();
         let Some(frozen) = self.with_writer(|writer| Ok(writer.head.frozen.front().cloned()))?
         else {
             return Ok(false);
         };
-        self.absorb(work, frozen)?;
+        self.absorb(work, frozen, pace)?;
         self.jobs.filter.wake();
         self.pay_debts(work)?;
         self.checkpoint_micros.store(start.elapsed().as_micros() as u64, Relaxed);
         Ok(true)
     }
 
-    fn absorb(&self, work: &mut IndexWork, frozen: Arc<Frozen>) -> Result<()> {
+    fn absorb(&self, work: &mut IndexWork, frozen: Arc<Frozen>, pace: Pace) -> Result<()> {
         let _timer = self.metrics.time(Task::Checkpoint);
         self.install(work, Some(&frozen), |rewriter, old| {
             let record = |(&id, space): (&SpaceId, &LiveSpace)| {
                 let mut shards = old.get(&id).map(|old| old.shards.clone()).unwrap_or_default();
                 if !space.delta.is_empty() {
-                    shards = Arc::new(rewriter.checkpoint(id, &shards, &space.delta)?);
+                    shards = Arc::new(rewriter.checkpoint(id, &shards, &space.delta, pace)?);
                 }
                 Ok((
                     id,

@@ -1,6 +1,7 @@
 //! Closing: stop the work, leave nothing to replay, and let go of the directory.
 
 use super::{Engine, state};
+use crate::index::policy::Pace;
 use crate::{ErrorKind, Level, Result, event};
 
 impl Engine {
@@ -35,7 +36,7 @@ impl Engine {
         self.sync_log_and_mark()?;
         // Held through the sweep, which would take an index file in the making for a stray.
         let mut work = self.index_work.lock();
-        match self.checkpoint_all(&mut work) {
+        match self.checkpoint_all(&mut work, Pace::Busy) {
             // Every commit is safe in the log, and the next open will replay it.
             Err(error) if error.kind() == ErrorKind::NoSpace => self.report(Level::Warn, &error),
             result => result?,

@@ -39,6 +39,7 @@ impl Engine {
         tally: &Tally,
     ) -> Result<Sequence> {
         self.check_writable()?;
+        self.version.load().iter().for_each(|version| version.prefetch_writes(commit.table()));
         let mut guard = self.writer.lock();
         while !self.usable(&mut guard, targets.clone())?.has_room(commit) {
             self.make_room(&mut guard, commit)?;
@@ -118,7 +119,6 @@ impl Engine {
         let writer = guard.as_mut().expect("the caller has checked");
         let (sequence, strides) = (writer.head.sequence + 1, writer.tail.strides());
         let is_synced = durability == Durability::Synced;
-        writer.head.prefetch(commit.table());
         let half_done = self.fail_on_panic();
         let frame = match writer.tail.append(commit, sequence, is_synced) {
             Ok(frame) => frame,
@@ -200,8 +200,7 @@ impl Engine {
         } else if writer.tail.sealed_count() >= MAX_UNSYNCED_SEGMENTS {
             MutexGuard::unlocked(guard, || self.stall(|| self.sync_log())).map(|()| true)
         } else {
-            let frame_len = commit.frame_len(writer.head.sequence + 1);
-            self.start_segment(writer, frame_len).map(|()| false)
+            self.start_segment(writer, commit.frame_len()).map(|()| false)
         }
     }
 
@@ -269,6 +268,6 @@ impl Writer {
     fn has_room(&self, commit: &Commit<'_>) -> bool {
         self.paused_until.is_none()
             && self.head.generation.accepts(need(commit))
-            && self.tail.has_room(commit.frame_len(self.head.sequence + 1))
+            && self.tail.has_room(commit.frame_len())
     }
 }

@@ -21,8 +21,8 @@ use crate::space::{DEADLINES, FIRST_USER_SPACE, Settings, SpaceInfo};
 use crate::version::{Layers, Moment, Version};
 use crate::{Error, ErrorKind, Result};
 
-/// How many operations ahead of the one in hand their hash slots are fetched.
-const PREFETCH_OPS: usize = 8;
+/// In a long commit, how many operations ahead of the one in hand their hash slots are fetched.
+const OPS_AHEAD: usize = 16;
 
 pub struct Head {
     /// The last commit that has been applied.
@@ -126,19 +126,6 @@ impl Head {
         self.frozen.front().map_or(self.generation.base(), |frozen| frozen.base)
     }
 
-    /// Starts loading what the first operations of `table` will need.
-    #[inline]
-    pub fn prefetch(&self, table: &[u8]) {
-        Ops::new(table).take(PREFETCH_OPS).for_each(|(space, op)| self.prefetch_op(space, op));
-    }
-
-    #[inline]
-    fn prefetch_op(&self, space: SpaceId, op: Op<'_>) {
-        if let (Op::Put(key, _) | Op::Delete(key), Some(space)) = (op, self.spaces.get(&space)) {
-            space.delta.prefetch(self.version.hasher.hash(key).hash);
-        }
-    }
-
     /// Applies the next commit, which the generation must [accept](Generation::accepts).
     #[inline]
     pub fn apply(&mut self, frame: &Frame<'_>) {
@@ -146,11 +133,11 @@ impl Head {
         if self.written.last().is_none_or(|(segment, _)| *segment != frame.segment) {
             self.enter_segment(frame.segment, sequence);
         }
-        let is_long = frame.op_count > PREFETCH_OPS;
-        let mut ahead = Ops::new(if is_long { &frame.table } else { &[] }).skip(PREFETCH_OPS);
+        let is_long = frame.op_count > Version::PREFETCHED_WRITES;
+        let mut ahead = Ops::new(if is_long { &frame.table } else { &[] }).skip(OPS_AHEAD);
         for (space, op, place) in frame.ops() {
             if let Some((space, op)) = ahead.next() {
-                self.prefetch_op(space, op);
+                self.version.prefetch_write(space, op);
             }
             self.apply_op(space, op, place, sequence);
 
@@ -167,7 +154,7 @@ impl Head {
         self.generation.count_commit(frame.end - frame.offset);
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply_op(&mut self, id: SpaceId, op: Op<'_>, place: Place, sequence: Sequence) {
         let (generation, hasher) = (&mut self.generation, self.version.hasher);
         match (op, self.spaces.get(&id).map(|space| &space.delta)) {

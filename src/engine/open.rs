@@ -164,7 +164,7 @@ fn replay(manifest: &Manifest, head: &mut Head) -> Result<Replay> {
     let segments: Vec<_> = manifest.log().map(|segment| segment.file.clone()).collect();
     let mut queue = VecDeque::with_capacity(QUEUED_FRAMES + 1);
     let replay = Replay::run(&segments, manifest.replay_from, |frame| {
-        head.prefetch(&frame.table);
+        head.version.prefetch_writes(&frame.table);
         queue.push_back(frame);
         let due = (queue.len() > QUEUED_FRAMES).then(|| queue.pop_front()).flatten();
         due.map_or(Ok(()), |frame| apply(head, &frame))

@@ -63,13 +63,13 @@ impl Engine {
             self.seal_log(writer);
             Ok(())
         })?;
-        self.checkpoint_all(&mut work)?;
+        self.checkpoint_all(&mut work, pace)?;
         self.sync_log_and_mark()?;
         let mut round = Round { pace, first_file: self.folder.next_id(), is_overtaken: false };
         while self.tidy_step(&mut work, round)? {
             self.check_open()?;
             self.folder.empty_trash()?;
-            round.is_overtaken |= self.checkpoint_oldest(&mut work)?;
+            round.is_overtaken |= self.checkpoint_oldest(&mut work, Pace::Busy)?;
         }
         self.folder.empty_trash()
     }
@@ -88,10 +88,10 @@ impl Engine {
                 }
             }
             drop(version);
-            self.checkpoint_all(&mut work)?;
+            self.checkpoint_all(&mut work, Pace::Busy)?;
         }
-        let did_work =
-            self.checkpoint_oldest(&mut work)? || self.tidy_step(&mut work, Round::at(pace))?;
+        let did_work = self.checkpoint_oldest(&mut work, pace)?
+            || self.tidy_step(&mut work, Round::at(pace))?;
         Ok(did_work.then_some(Duration::ZERO))
     }
 

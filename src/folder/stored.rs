@@ -71,7 +71,7 @@ impl StoredFile {
     }
 
     /// The bytes at `offset`: in place if the file is mapped, or else a copy.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, offset: usize, len: usize) -> Result<Cow<'_, [u8]>> {
         match self.mapped(offset, len) {
             Some(bytes) => Ok(Cow::Borrowed(bytes)),

@@ -5,8 +5,6 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::{Run, RunCursor};
 use crate::Result;
 use crate::delta::{Delta, DeltaCursor, Erasure};
@@ -29,7 +27,7 @@ impl Source<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn item(&self) -> Item<&[u8]> {
         match self {
             Self::Delta(cursor, _) => cursor.item(),
@@ -44,7 +42,7 @@ impl Source<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, direction: Direction) -> Result<bool> {
         match self {
             Self::Delta(cursor, _) => Ok(cursor.step(direction)),
@@ -61,9 +59,10 @@ pub struct Merge<'a> {
     has_erasures: bool,
     sources: Vec<Source<'a>>,
     /// The sources that have an entry, from the one whose turn comes last.
-    queue: SmallVec<[Turn; 16]>,
+    queue: Vec<Turn>,
     direction: Direction,
     limit: Gap<'a>,
+    limit_head: u64,
     /// How many entries it has stepped over because a range delete hides them.
     pub erased_steps: u64,
 }
@@ -83,8 +82,18 @@ impl<'a> Merge<'a> {
             sources.extend(cursors.map(|cursor| Source::Delta(cursor, position)));
         }
         let has_erasures = deltas.iter().any(|delta| delta.has_erasures());
-        let (queue, direction, limit) = (SmallVec::new(), Direction::Forward, Gap::End);
-        Self { deltas, horizon, has_erasures, sources, queue, direction, limit, erased_steps: 0 }
+        let (queue, direction, limit) = (Vec::new(), Direction::Forward, Gap::End);
+        Self {
+            deltas,
+            horizon,
+            has_erasures,
+            sources,
+            queue,
+            direction,
+            limit,
+            limit_head: 0,
+            erased_steps: 0,
+        }
     }
 
     /// Starts a walk over the deltas and `runs`, from the gap `from` to the gap `limit`.
@@ -96,6 +105,7 @@ impl<'a> Merge<'a> {
         direction: Direction,
     ) -> Result<()> {
         (self.direction, self.limit) = (direction, limit);
+        self.limit_head = if let Gap::Before(key) = limit { key::head(key) } else { u64::MAX };
         self.queue.clear();
         self.sources.retain(|source| matches!(source, Source::Delta(..)));
         self.sources.extend(runs.iter().map(|run| Source::Run(RunCursor::new(run))));
@@ -108,20 +118,20 @@ impl<'a> Merge<'a> {
     }
 
     /// The entry that the walk is at, or `None` at its end.
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> Option<(&[u8], Item<&[u8]>)> {
         let source = &self.sources[self.queue.last()?.source];
         Some((source.key(), source.item()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
         self.pass_key()?;
         if self.has_erasures { self.skip_erased() } else { Ok(()) }
     }
 
     /// Moves every source past the current key.
-    #[inline]
+    #[inline(always)]
     fn pass_key(&mut self) -> Result<()> {
         let Some(winner) = self.queue.pop() else { return Ok(()) };
         while let Some(&older) = self.queue.last().filter(|&&next| self.order(next, winner).is_eq())
@@ -132,7 +142,7 @@ impl<'a> Merge<'a> {
         self.step(winner.source)
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, source: usize) -> Result<()> {
         if self.sources[source].step(self.direction)? {
             self.enqueue(source);
@@ -141,27 +151,30 @@ impl<'a> Merge<'a> {
     }
 
     /// How two sources' keys are ordered along the walk.
-    #[inline]
+    #[inline(always)]
     fn order(&self, a: Turn, b: Turn) -> Ordering {
         let key = |turn: Turn| self.sources[turn.source].key();
         let order = a.head.cmp(&b.head).then_with(|| key(a).cmp(key(b)));
         if self.direction == Direction::Forward { order } else { order.reverse() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn enqueue(&mut self, source: usize) {
         let key = self.sources[source].key();
-        if self.direction.has_passed(key, self.limit) {
+        let turn = Turn { head: key::head(key), source };
+        let is_short_of_limit = match self.direction {
+            Direction::Forward => turn.head < self.limit_head,
+            Direction::Backward => turn.head > self.limit_head,
+        };
+        if !is_short_of_limit && self.direction.has_passed(key, self.limit) {
             return;
         }
-        let turn = Turn { head: key::head(key), source };
         let comes_first =
             |other: Turn| self.order(other, turn).then(other.source.cmp(&source)).is_lt();
-        let mut position = self.queue.len();
-        while position > 0 && comes_first(self.queue[position - 1]) {
-            position -= 1;
+        match self.queue.iter().rev().take_while(|&&other| comes_first(other)).count() {
+            0 => self.queue.push(turn),
+            ahead => self.queue.insert(self.queue.len() - ahead, turn),
         }
-        self.queue.insert(position, turn);
     }
 
     fn skip_erased(&mut self) -> Result<()> {

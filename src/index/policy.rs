@@ -13,6 +13,9 @@ use crate::sizes::Sizes;
 /// A shard with more runs than this makes writers wait for merging.
 pub const COMFORTABLE_RUNS: usize = 10;
 
+/// An idle database merges a run with the newer ones once they hold this share of its entries.
+const IDLE_GROWTH: f64 = 0.125;
+
 /// How much merging may cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
@@ -61,12 +64,15 @@ fn mergeable(runs: &[Run]) -> &[Run] {
     &runs[..runs.iter().take_while(|run| !run.is_damaged).count()]
 }
 
-/// The depth for a checkpoint that brings `incoming` keys: only what is small beside those.
-pub fn checkpoint_depth(runs: &[Run], incoming: usize, sizes: &Sizes) -> usize {
+/// The depth for a checkpoint that brings `incoming` keys: only what is small beside those,
+/// or what an idle database would merge with them next anyway.
+pub fn checkpoint_depth(runs: &[Run], incoming: usize, pace: Pace, sizes: &Sizes) -> usize {
+    let (share, shards) = if pace == Pace::Busy { (0.25, 4) } else { (1.0 / IDLE_GROWTH, 12) };
     let (mut entries, mut bytes) = (0, 0);
     let is_cheap = |run: &&Run| {
         (entries, bytes) = (entries + run.stats.entries, bytes + run.stored_bytes());
-        let is_outnumbered = entries <= incoming as u64 / 4 && bytes <= 4 * sizes.shard_bytes;
+        let is_outnumbered =
+            entries as f64 <= share * incoming as f64 && bytes <= shards * sizes.shard_bytes;
         is_outnumbered || bytes <= sizes.shard_bytes / 128
     };
     mergeable(runs).iter().take_while(is_cheap).count()
@@ -116,7 +122,7 @@ fn depth(shard: &Shard, shard_bytes: usize, goals: &Goals<'_>) -> usize {
     let (growth, garbage_share, live_share) = match goals.pace {
         Pace::Busy if runs.len() > COMFORTABLE_RUNS + 2 => (1.0, 0.3, 0.33),
         Pace::Busy => (4.5, 0.3, 0.33),
-        Pace::Idle => (0.125, 0.04, 0.8),
+        Pace::Idle => (IDLE_GROWTH, 0.04, 0.8),
         Pace::Thorough => (0.0, 0.0, 1.0),
     };
 

@@ -23,7 +23,7 @@ impl Shard {
 }
 
 /// What the newest of `runs` that knows `key` says of it, and which run that is.
-#[inline]
+#[inline(always)]
 pub fn get<'a>(runs: &'a [Run], key: HashedKey<'_>) -> Result<Option<(usize, ReadItem<'a>)>> {
     for (position, run) in runs.iter().enumerate() {
         if let Some(item) = run.get(key)? {

@@ -31,7 +31,7 @@ impl Window {
         self.entries.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, key: &[u8], item: Item<&[u8]>) {
         let mut copy = |bytes: &[u8]| {
             let start = self.bytes.len();
@@ -42,7 +42,7 @@ impl Window {
         self.entries.push(entry);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, position: usize) -> Option<(&[u8], Item<&[u8]>)> {
         let (key, item) = self.entries.get(position)?;
         Some((key.of(&self.bytes), item.map(|bytes| bytes.of(&self.bytes))))

@@ -1,4 +1,4 @@
-//! One commit in the log: `check | sequence | table length | table | values`.
+//! One commit in the log: `check | end of sequence | table length | table | values`.
 
 use std::borrow::Cow;
 
@@ -11,7 +11,7 @@ use crate::folder::StoredFile;
 use crate::id::{FileId, Sequence, SpaceId};
 use crate::{ErrorKind, Result};
 
-const MAX_HEAD_BYTES: usize = 4 + 10 + 5;
+const MAX_HEAD_BYTES: usize = 4 + 2 + 5;
 
 /// A commit that is ready to be logged. Everything that does not depend on its place is done, so
 /// that little is left to do under the commit lock.
@@ -53,8 +53,8 @@ impl<'a> Commit<'a> {
 
     /// The bytes that its frame takes.
     #[inline]
-    pub fn frame_len(&self, sequence: Sequence) -> usize {
-        let head = 4 + varint_len(sequence) + varint_len(self.table.len() as u64);
+    pub fn frame_len(&self) -> usize {
+        let head = 4 + 2 + varint_len(self.table.len() as u64);
         head + self.table.len() + self.values_len()
     }
 
@@ -68,7 +68,7 @@ impl<'a> Commit<'a> {
     ) -> Frame<'a> {
         let mut head = SmallVec::<[u8; MAX_HEAD_BYTES]>::new();
         head.raw(&check(segment.salt(), sequence, self.table_sum, offset));
-        head.varint(sequence);
+        head.raw(&sequence_end(sequence));
         head.size(self.table.len());
         emit(&head);
         emit(self.table);
@@ -85,6 +85,12 @@ impl<'a> Commit<'a> {
         let (table, op_count) = (Cow::Borrowed(self.table), self.op_count);
         Frame { sequence, table, op_count, segment: segment.id(), offset, values_offset, end }
     }
+}
+
+/// The check depends on all of the number. This much is stored, to tell most garbage at a glance.
+#[inline]
+fn sequence_end(sequence: Sequence) -> [u8; 2] {
+    (sequence as u16).to_le_bytes()
 }
 
 #[inline]
@@ -114,10 +120,10 @@ impl<'a> Frame<'a> {
         let Some(room) = segment.size().checked_sub(offset) else { return Ok(None) };
         let head_bytes = segment.read(offset, room.min(MAX_HEAD_BYTES))?;
         let mut head = Decoder(&head_bytes);
-        let (stored_check, stored_sequence) = (head.array(), head.varint());
+        let (stored_check, stored_sequence) = (head.array(), head.array());
         let Some(table_len) = head.size() else { return Ok(None) };
         let head_len = head_bytes.len() - head.0.len();
-        if stored_sequence != Some(sequence) || head_len + table_len > room {
+        if stored_sequence != Some(sequence_end(sequence)) || head_len + table_len > room {
             return Ok(None);
         }
 
@@ -155,7 +161,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The operation at `cursor`, which then moves past it.
-    #[inline]
+    #[inline(always)]
     pub fn next_op(&self, cursor: &mut OpCursor) -> Option<(SpaceId, Op<'_>, Place)> {
         let mut ops = Ops::new(&self.table[cursor.table_bytes..]);
         let (space, op) = ops.next()?;

@@ -69,7 +69,7 @@ impl ValueHead {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(tag: u8, table: &mut Decoder<'_>) -> Option<Self> {
         let mut len = || table.u32().filter(|&len| len as usize <= limits::MAX_VALUE_BYTES);
         Some(Self {
@@ -92,7 +92,7 @@ impl<'a> Op<'a> {
         if let Op::Put(_, value) | Op::Expire(_, value) = self { Some(value) } else { None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, space: SpaceId, table: &mut impl Encode) {
         table.byte(match self {
             Op::Put(_, value) => PUT | value.flags(),
@@ -118,7 +118,7 @@ impl<'a> Op<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(table: &mut Decoder<'a>) -> Option<(SpaceId, Self)> {
         let (tag, space) = (table.byte()?, SpaceId(table.u32()?));
         let op = match tag {
@@ -156,7 +156,7 @@ impl<'a> Ops<'a> {
 impl<'a> Iterator for Ops<'a> {
     type Item = (SpaceId, Op<'a>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let mut rest = self.0;
         let op = Op::decode(&mut rest)?;

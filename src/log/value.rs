@@ -84,7 +84,7 @@ pub fn prefetch(segment: &StoredFile, place: Place) {
 }
 
 /// Reads and verifies a whole value.
-#[inline]
+#[inline(always)]
 pub fn read(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {
     match place.expanded_len {
         None => read_stored(segment, place),
@@ -93,7 +93,7 @@ pub fn read(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {
 }
 
 /// Reads and verifies a value's bytes as they are stored.
-#[inline]
+#[inline(always)]
 pub fn read_stored(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {
     read_range(segment, place, 0..place.len as usize)
 }
@@ -130,7 +130,7 @@ fn fetch_range(segment: &StoredFile, place: Place, part: Range<usize>) -> Result
     read_range(segment, place, part)
 }
 
-#[inline]
+#[inline(always)]
 fn read_range(segment: &StoredFile, place: Place, part: Range<usize>) -> Result<Cow<'_, [u8]>> {
     let chunks = part.start / CHUNK_BYTES..chunk_count(part.end);
     let start = chunks.start * CHUNK_BYTES;

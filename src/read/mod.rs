@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
         Self { moment: Some(self.moment.unwrap_or_else(|| self.version.moment())), ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_dead<B>(&self, item: &Item<B>) -> bool {
         let time = self.moment.map(|moment| moment.time);
         item.value.is_deleted() || self.version.clock.has_passed(item.deadline, time)
@@ -92,14 +92,14 @@ impl<'a> Reader<'a> {
         self.layers.deltas.iter().any(|delta| delta.is_written_after(key, sequence))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: &[u8]) -> Result<Found<'a>> {
         let (key, runs) = self.prepare(key);
         self.search(key, runs)
     }
 
     /// Starts loading the first cache line that each layer's lookup needs, all at once.
-    #[inline]
+    #[inline(always)]
     fn prepare<'k>(&self, key: &'k [u8]) -> (HashedKey<'k>, &'a [Run]) {
         let key = self.version.hasher.hash(key);
         self.layers.deltas.iter().for_each(|delta| delta.prefetch(key.hash));
@@ -108,21 +108,23 @@ impl<'a> Reader<'a> {
         (key, runs)
     }
 
-    #[inline]
+    #[inline(always)]
     fn search(&self, key: HashedKey<'_>, runs: &'a [Run]) -> Result<Found<'a>> {
-        let found = |item: ReadItem<'a>, layer| {
-            let Item { value, deadline } = if self.is_dead(&item) { Item::DELETED } else { item };
-            Found { value, deadline, layer }
-        };
         for (position, delta) in self.layers.deltas.iter().enumerate() {
             if let Some(item) = delta.get(key, || self.horizon()) {
-                return Ok(found(item.map(Cow::Borrowed), Layer::Delta(position)));
+                return Ok(self.found(item.map(Cow::Borrowed), Layer::Delta(position)));
             }
         }
         Ok(match shard::get(runs, key)? {
-            Some((position, item)) => found(item, Layer::Run(position)),
-            None => found(Item::DELETED, Layer::None),
+            Some((position, item)) => self.found(item, Layer::Run(position)),
+            None => self.found(Item::DELETED, Layer::None),
         })
+    }
+
+    #[inline(always)]
+    fn found(&self, item: ReadItem<'a>, layer: Layer) -> Found<'a> {
+        let Item { value, deadline } = if self.is_dead(&item) { Item::DELETED } else { item };
+        Found { value, deadline, layer }
     }
 
     /// Gives `visit` the outcome for each key, in order, until it returns false. Each step is
@@ -160,7 +162,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Starts loading a value that is in the log.
-    #[inline]
+    #[inline(always)]
     pub fn prefetch<B>(&self, value: &Value<B>) {
         if let Value::Logged(place) = *value
             && let Some(segment) = self.version.segments.get(&place.segment)
@@ -170,7 +172,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A value's bytes, verified.
-    #[inline]
+    #[inline(always)]
     pub fn load<'b>(&self, value: ReadValue<'b>) -> Result<Option<Cow<'b, [u8]>>>
     where
         'a: 'b,

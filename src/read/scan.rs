@@ -47,12 +47,12 @@ impl<'a> Scan<'a> {
     }
 
     /// The entry that the scan is at, never a dead one, or `None` at its end.
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> Option<(&[u8], Item<&[u8]>)> {
         self.merge.current()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
         self.merge.advance()?;
         self.skip_dead()
@@ -65,7 +65,7 @@ impl<'a> Scan<'a> {
         self.merge.seek(&shards.as_slice()[shard].runs, from, limit, self.direction)
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_dead(&mut self) -> Result<()> {
         loop {
             match self.merge.current().map(|(_, item)| self.reader.is_dead(&item)) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use mover::Moved;
 pub use mover::Mover;
 
-use super::policy::{self, Task};
+use super::policy::{self, Pace, Task};
 use super::{Merge, Run, Shard, Shards, Window};
 use crate::checksum::KeyHasher;
 use crate::delta::Delta;
@@ -80,6 +80,7 @@ impl<'a> Rewriter<'a> {
         space: SpaceId,
         shards: &Shards,
         delta: &Arc<Delta>,
+        pace: Pace,
     ) -> Result<Shards> {
         self.mover.space = space;
         let (lists, erased) = (delta.cursors(Sequence::MAX), delta.erased_ranges());
@@ -99,7 +100,7 @@ impl<'a> Rewriter<'a> {
             let rewritten = few_keys_in(runs, &erased).and_then(|doomed| {
                 let depth = match &doomed {
                     Some(doomed) if doomed.is_empty() && incoming == 0 => 0,
-                    Some(_) => policy::checkpoint_depth(runs, incoming, self.sizes),
+                    Some(_) => policy::checkpoint_depth(runs, incoming, pace, self.sizes),
                     None => runs.len(),
                 };
                 let ((merged, kept), doomed) =

@@ -65,7 +65,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Where `value` lies, if it is to be taken from there.
-    #[inline]
+    #[inline(always)]
     fn source(&self, value: Value<&[u8]>, inlines: bool) -> Option<(&'a StoredFile, Place)> {
         let Value::Logged(place) = value else { return None };
         let is_taken = if self.is_small(value) {
@@ -77,7 +77,7 @@ impl<'a> Mover<'a> {
         Some((is_taken.then(|| self.segments.get(&place.segment))??, place))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn prefetch(&self, value: Value<&[u8]>, inlines: bool) {
         if let Some((segment, place)) = self.source(value, inlines) {
             log::value::prefetch(segment, place);
@@ -85,7 +85,7 @@ impl<'a> Mover<'a> {
     }
 
     /// What the entry should hold in place of `value`, or `None` if that stays as it is.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(
         &mut self,
         value: Value<&[u8]>,

@@ -37,7 +37,7 @@ impl<'r, 'a, 'j> Sink<'r, 'a, 'j> {
     }
 
     /// Adds an entry, after doing with its value what the rewriter's `Mover` says.
-    #[inline]
+    #[inline(always)]
     pub fn add_moving(&mut self, key: &[u8], item: Item<&[u8]>, inlines: bool) -> Result<()> {
         if self.rewriter.mover.space == DEADLINES
             && !item.value.is_deleted()
@@ -56,13 +56,13 @@ impl<'r, 'a, 'j> Sink<'r, 'a, 'j> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn prefetch(&self, item: Item<&[u8]>, inlines: bool) {
         self.rewriter.mover.prefetch(item.value, inlines);
     }
 
     /// Adds an entry. `is_loose` says that its value is small, but is left in the log for now.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: &[u8], item: Item<&[u8]>, is_loose: bool) -> Result<()> {
         self.entries_left = self.entries_left.saturating_sub(1);
         let is_oldest = self.job.kept.is_empty();

@@ -48,7 +48,7 @@ impl Run {
         self.file.prefetch(self.offset + offset, USUAL_BLOCK_BYTES);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_block(&self, offset: usize) -> Result<Block<'_>> {
         let room = self.blocks_bytes.saturating_sub(offset);
         let start = self.offset + offset;
@@ -82,7 +82,7 @@ pub fn head(entries: &[u8], check: [u8; 4]) -> SmallVec<[u8; MAX_HEAD_BYTES]> {
     head
 }
 
-#[inline]
+#[inline(always)]
 pub fn encode_entry(out: &mut Vec<u8>, shared: usize, suffix: &[u8], item: Item<&[u8]>) {
     out.size(shared);
     out.size(suffix.len());
@@ -125,7 +125,7 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn decode(entries: &'a [u8], offset: usize) -> Option<Self> {
         let mut input = Decoder(entries.get(offset..)?);
         let (shared, suffix_len) = (input.size()?, input.size()?);
@@ -138,12 +138,12 @@ impl<'a> Entry<'a> {
         Some(Self { shared, suffix, deadline, tag, payload, end: entries.len() - input.0.len() })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn item(&self) -> Option<Item<Extent>> {
         Some(Item { value: self.value()?, deadline: self.deadline })
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&self) -> Option<Value<Extent>> {
         if self.tag <= MAX_INLINE {
             let start = self.end - self.payload.len();
@@ -164,7 +164,7 @@ impl<'a> Entry<'a> {
 }
 
 /// Looks for `key` without rebuilding the keys before it. The outer `None` is a malformed block.
-#[inline]
+#[inline(always)]
 pub fn find(entries: &[u8], key: &[u8]) -> Option<Option<Item<Extent>>> {
     // `matched` is what `key` shares with the entry before, which is less than `key`.
     let (mut offset, mut matched) = (0, 0);

@@ -30,6 +30,15 @@ impl Packing {
     fn fingerprint(self, hash: u64) -> u32 {
         (hash as u32 & !self.offset_mask).max(self.offset_mask + 1)
     }
+
+    /// A bit for each slot that has `fingerprint`. Comparing the check too lets this vectorize.
+    #[inline(always)]
+    fn matches(self, words: &[[u8; 4]; SLOTS + 1], fingerprint: u32) -> u32 {
+        let bit = |index: usize| {
+            u32::from(u32::from_le_bytes(words[index]) & !self.offset_mask == fingerprint) << index
+        };
+        std::hint::black_box((0..=SLOTS).map(bit).sum::<u32>()) & !(1 << SLOTS)
+    }
 }
 
 #[inline]
@@ -75,7 +84,7 @@ impl Run {
 
     /// Gives `search` the offset of each block that may hold a key with `hash`, until it finds
     /// something. A block proves a hit by itself, so a bucket is verified only to prove a miss.
-    #[inline]
+    #[inline(always)]
     pub(super) fn search_candidates<T>(
         &self,
         hash: u64,
@@ -88,13 +97,11 @@ impl Run {
             let offset = self.buckets_offset() + index * BUCKET_BYTES;
             let bytes = self.file.read(offset, BUCKET_BYTES)?;
             let words: &[[u8; 4]; SLOTS + 1] = bytes.as_chunks().0.try_into().expect("a bucket");
-            let slots = words.map(u32::from_le_bytes);
+            let slot = |index: usize| u32::from_le_bytes(words[index]);
 
-            let mut matches = (slots.iter().enumerate()).fold(0u32, |matches, (index, slot)| {
-                matches | u32::from(slot & !packing.offset_mask == fingerprint) << index
-            }) & !(1 << SLOTS);
+            let mut matches = packing.matches(words, fingerprint);
             while matches != 0 {
-                let slot = slots[matches.trailing_zeros() as usize];
+                let slot = slot(matches.trailing_zeros() as usize);
                 let found = search((slot & packing.offset_mask) as usize * BLOCK_ALIGN_BYTES)?;
                 if found.is_some() {
                     return Ok(found);
@@ -105,7 +112,7 @@ impl Run {
             if words[SLOTS] != self.file.salt().check(&bytes[..SLOTS_BYTES], offset) {
                 return Err(self.file.corrupt(format_args!("bad filter at offset {offset}")));
             }
-            if slots[SLOTS - 1] == 0 {
+            if slot(SLOTS - 1) == 0 {
                 break;
             }
             index = after(index, self.bucket_count);

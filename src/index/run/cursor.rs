@@ -10,7 +10,7 @@ use crate::value::{Extent, Item};
 const LONG_WALK_BYTES: usize = 32 << 10;
 const READ_AHEAD_BYTES: usize = 256 << 10;
 /// How far ahead of the block in hand the processor's cache is filled.
-const PREFETCH_BYTES: usize = 1024;
+const PREFETCH_BYTES: usize = 2048;
 
 pub struct RunCursor<'a> {
     run: &'a Run,
@@ -20,14 +20,15 @@ pub struct RunCursor<'a> {
     entry: Extent,
     key: Vec<u8>,
     item: Item<Extent>,
+    has_lead: bool,
     bytes_until_read_ahead: usize,
 }
 
 impl<'a> RunCursor<'a> {
     pub fn new(run: &'a Run) -> Self {
-        let (block, block_number, entry, key) = Default::default();
+        let (block, block_number, entry, key, has_lead) = Default::default();
         let (item, bytes_until_read_ahead) = (Item::DELETED, LONG_WALK_BYTES);
-        Self { run, block, block_number, entry, key, item, bytes_until_read_ahead }
+        Self { run, block, block_number, entry, key, item, has_lead, bytes_until_read_ahead }
     }
 
     #[inline]
@@ -35,7 +36,7 @@ impl<'a> RunCursor<'a> {
         &self.key
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn item(&self) -> Item<&[u8]> {
         self.item.map(|bytes| bytes.of(&self.block.entries))
     }
@@ -49,7 +50,7 @@ impl<'a> RunCursor<'a> {
     }
 
     /// Jumps over masked ranges until the entry, if one was `found`, is in none.
-    #[inline]
+    #[inline(always)]
     fn leave_mask(&mut self, mut found: bool, direction: Direction) -> Result<bool> {
         while let Some(span) = self.run.mask_over(&self.key).filter(|_| found) {
             found = self.seek_stored(span.start(direction.opposite()), direction)?;
@@ -72,7 +73,7 @@ impl<'a> RunCursor<'a> {
     }
 
     /// Moves to the next entry in `direction`. Returns whether there is one.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, direction: Direction) -> Result<bool> {
         let found = if direction == Direction::Forward { self.next() } else { self.previous() }?;
         self.leave_mask(found, direction)
@@ -96,12 +97,12 @@ impl<'a> RunCursor<'a> {
     /// Moves to the first entry of a block that the directory points to.
     fn enter(&mut self, number: usize) -> Result<()> {
         let offset = self.run.block_offset(number)?;
-        self.run.file.prefetch(self.run.offset + offset, PREFETCH_BYTES);
+        self.run.prefetch_block(offset);
         (self.block, self.block_number) = (self.run.read_block(offset)?, number);
         self.decode(0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Result<bool> {
         if self.entry.end == self.block.entries.len() && !self.next_block()? {
             self.entry.start = self.entry.end;
@@ -118,9 +119,12 @@ impl<'a> RunCursor<'a> {
         self.block = self.run.read_block(offset)?;
         (self.block_number, self.entry.end) = (self.block_number + 1, 0);
         let (start, len) = (self.run.offset + offset, self.block.end - offset);
+        // The first time, this fetches all of the lead, and from then on keeps it up.
+        let from = if self.has_lead { start + PREFETCH_BYTES } else { start };
         crate::disk::prefetch(
-            self.run.file.mapped(start + PREFETCH_BYTES, len).unwrap_or_default(),
+            self.run.file.mapped(from, start + PREFETCH_BYTES + len - from).unwrap_or_default(),
         );
+        self.has_lead = true;
         self.read_ahead(start);
         Ok(true)
     }
@@ -140,7 +144,8 @@ impl<'a> RunCursor<'a> {
             }
             (self.block_number, end) = (number, self.block.entries.len());
             let start = self.run.offset + self.block.offset;
-            let behind = self.run.file.mapped(start.saturating_sub(PREFETCH_BYTES), PREFETCH_BYTES);
+            let behind =
+                self.run.file.mapped(start.saturating_sub(PREFETCH_BYTES / 2), PREFETCH_BYTES / 2);
             crate::disk::prefetch(behind.unwrap_or_default());
             self.read_ahead(start.saturating_sub(2 * READ_AHEAD_BYTES));
         }
@@ -160,7 +165,7 @@ impl<'a> RunCursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&mut self, start: usize) -> Result<()> {
         let entry = Entry::decode(&self.block.entries, start);
         let Some((item, entry)) = entry.and_then(|entry| Some((entry.item()?, entry))) else {

@@ -47,11 +47,35 @@ impl Run {
         Ok(u32::from_le_bytes(self.field(block, 8)?) as usize)
     }
 
+    /// Blocks such that all before them have a head less than `head`, and none after them has.
+    /// If keys are spread evenly they are few, and their records are fetched together.
+    #[inline]
+    fn blocks_around(&self, head: u64) -> Result<Range<usize>> {
+        let last = self.block_count - 1;
+        let (least, greatest) = (self.block_head(0)?, self.block_head(last)?);
+        let fraction = head.saturating_sub(least) as f64 / greatest.saturating_sub(least) as f64;
+        let (guess, reach) = (((fraction * last as f64) as usize).min(last), last.isqrt() * 2 / 3);
+        let (start, end) = (guess.saturating_sub(reach), (guess + reach).min(last));
+        let records = self.file.mapped(
+            self.directory_offset() + start * RECORD_BYTES,
+            (end + 1 - start) * RECORD_BYTES,
+        );
+        crate::disk::prefetch(records.unwrap_or_default());
+        Ok(if self.block_head(start)? >= head {
+            0..start
+        } else if self.block_head(end)? < head {
+            end + 1..self.block_count
+        } else {
+            start + 1..end
+        })
+    }
+
     /// How many blocks start before `gap`.
     pub(super) fn blocks_before(&self, gap: Gap<'_>) -> Result<usize> {
         let Gap::Before(key) = gap else { return Ok(self.block_count) };
         let head = key::head_after(&self.prefix, key);
-        let lesser = partition(0..self.block_count, |block| Ok(self.block_head(block)? < head))?;
+        let lesser =
+            partition(self.blocks_around(head)?, |block| Ok(self.block_head(block)? < head))?;
         if lesser == self.block_count || self.block_head(lesser)? != head {
             return Ok(lesser);
         }

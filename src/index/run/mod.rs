@@ -97,17 +97,21 @@ impl Run {
     }
 
     /// What the run says of `key`, or `None` if older runs must be asked.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: HashedKey<'_>) -> Result<Option<ReadItem<'_>>> {
         if self.mask_over(key.bytes).is_some() {
             return Ok(None);
         }
-        self.search_candidates(key.hash, |offset| {
-            self.prefetch_block(offset);
-            let block = self.read_block(offset)?.entries;
-            let found = block::find(&block, key.bytes).ok_or_else(|| self.bad_block(offset))?;
-            Ok(found.map(|item| item.map(|bytes| narrow(block, bytes.start..bytes.end))))
-        })
+        self.search_candidates(
+            key.hash,
+            #[inline(always)]
+            |offset| {
+                self.prefetch_block(offset);
+                let block = self.read_block(offset)?.entries;
+                let found = block::find(&block, key.bytes).ok_or_else(|| self.bad_block(offset))?;
+                Ok(found.map(|item| item.map(|bytes| narrow(block, bytes.start..bytes.end))))
+            },
+        )
     }
 
     /// Starts loading the block that `get` will most likely read. Returns whether there is one.

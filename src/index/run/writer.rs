@@ -60,7 +60,7 @@ impl RunWriter {
         output.offset() - self.offset
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(
         &mut self,
         output: &mut Output,
