@@ -69,6 +69,19 @@
 // The smallest memory budget: 1 MiB.
 #define NEAP_MIN_MEMORY_BUDGET_BYTES 1048576
 
+// A merge whose operand and value are 64-bit little-endian integers, and whose result is their
+// sum. It wraps, so it serves signed and unsigned alike. An absent value is zero.
+#define NEAP_MERGE_ADD 1
+
+// As NEAP_MERGE_ADD, but the integers are unsigned and the result is the greater.
+#define NEAP_MERGE_MAX 2
+
+// A merge that adds the operand to the end of the value. An absent value is empty.
+#define NEAP_MERGE_APPEND 3
+
+// A merge that the space's merge operator works out.
+#define NEAP_MERGE_CUSTOM 4
+
 // Lets a range delete take an empty upper bound, and so reach to the end of the space.
 #define NEAP_DELETE_TO_END 1
 
@@ -313,6 +326,10 @@ neap_status neap_checkpoint(neap_db *db, neap_error **err);
 // this gives the fastest reads at once. Writers may have to wait for it.
 neap_status neap_settle(neap_db *db, neap_error **err);
 
+// Expires what is due, runs the filters, gives back every dead byte that no reader or feed holds,
+// and waits for all that. It also happens by itself, but only where it is worth the copying.
+neap_status neap_reclaim(neap_db *db, neap_error **err);
+
 // Copies the metrics, in Prometheus's text format and without a NUL, to `buffer`.
 //
 // Sets *len on NEAP_OK and on NEAP_BUFFER_TOO_SMALL. The text grows with the counts, so leave some
@@ -362,6 +379,18 @@ neap_status neap_space_drop(neap_db *db, const char *name, neap_error **err);
 
 // Frees the handle. The space and its data stay.
 void neap_space_free(neap_space *space);
+
+// Combines `operand` with the value of `key`, atomically, as the NEAP_MERGE_ constant `op` says.
+//
+// The result is stored as a plain value. It keeps the key's expiry, and an absent key gets its
+// space's ttl. An operand or a value that does not suit `op` is NEAP_INVALID_ARGUMENT.
+neap_status neap_merge(neap_space *space,
+                       const void *key,
+                       size_t key_len,
+                       uint32_t op,
+                       const void *operand,
+                       size_t operand_len,
+                       neap_error **err);
 
 // Copies the value of `key` to `buffer`, or returns NEAP_NOT_FOUND.
 // Sets *value_len on NEAP_OK, and on NEAP_BUFFER_TOO_SMALL, which copies nothing.

@@ -99,6 +99,13 @@ pub unsafe extern "C" fn neap_settle(db: *mut neap_db, err: *mut *mut neap_error
     run(db, err, Db::settle)
 }
 
+/// Expires what is due, runs the filters, gives back every dead byte that no reader or feed holds,
+/// and waits for all that. It also happens by itself, but only where it is worth the copying.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn neap_reclaim(db: *mut neap_db, err: *mut *mut neap_error) -> neap_status {
+    run(db, err, Db::reclaim)
+}
+
 /// Copies the metrics, in Prometheus's text format and without a NUL, to `buffer`.
 ///
 /// Sets *len on NEAP_OK and on NEAP_BUFFER_TOO_SMALL. The text grows with the counts, so leave some

@@ -22,6 +22,7 @@ mod db;
 mod space;
 
 // Single keys.
+mod merge;
 mod read;
 mod write;
 

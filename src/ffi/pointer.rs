@@ -181,6 +181,12 @@ pub(super) unsafe fn value<'a>(start: *const c_void, len: usize) -> Result<&'a [
     unsafe { array("value", start.cast(), len, MAX_VALUE_BYTES) }
 }
 
+#[inline]
+pub(super) unsafe fn operand<'a>(start: *const c_void, len: usize) -> Result<&'a [u8]> {
+    // SAFETY: the caller's promise.
+    unsafe { array("operand", start.cast(), len, MAX_VALUE_BYTES) }
+}
+
 /// A copy of a point among the keys, which may lie just past the longest one.
 pub(super) unsafe fn bound(name: &str, start: *const c_void, len: usize) -> Result<Vec<u8>> {
     // SAFETY: the caller's promise.
