@@ -13,7 +13,7 @@ use crate::engines::{self, Engine, EngineName};
 use crate::figures::Figure;
 use crate::files;
 use crate::rows::{self, Row};
-use crate::trial::Trial;
+use crate::trial::{Measure, Trial};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -31,36 +31,37 @@ pub struct Job {
 impl Job {
     /// The child's end: prints a figure for each row.
     pub fn run(&self) -> Result<()> {
-        match self.engine {
-            EngineName::Neap => self.run_on::<engines::Neap>(),
-            EngineName::Rocksdb => self.run_on::<engines::Rocksdb<false>>(),
-            EngineName::Blobdb => self.run_on::<engines::Rocksdb<true>>(),
-            EngineName::Lmdb => self.run_on::<engines::Lmdb>(),
-            EngineName::Fjall => self.run_on::<engines::Fjall>(),
-        }
-    }
-
-    fn run_on<E: Engine>(&self) -> Result<()> {
         let all = rows::all();
         let find = |name| all.iter().find(|row| row.name == name);
         let rows: Option<Vec<_>> = self.rows.iter().map(find).collect();
         let rows = rows.context("unknown row")?;
-        let trial = Trial::new(&self.dir, rows.first().context("no rows")?.load, self.scale);
-        if self.die {
-            return trial.fill_and_die::<E>();
-        }
         let measures: Vec<_> = rows.iter().map(|row| row.measure).collect();
-        for figure in trial.run::<E>(&measures)? {
-            println!("{figure}");
-        }
+        let trial = Trial::new(&self.dir, rows.first().context("no rows")?.load, self.scale);
+        let figures = match (trial.load.scenario, self.engine) {
+            (Some(scenario), engine) => scenario.run(engine, &trial, &measures),
+            (None, EngineName::Neap) => self.run_on::<engines::Neap>(&trial, &measures),
+            (None, EngineName::Rocksdb) => {
+                self.run_on::<engines::Rocksdb<false>>(&trial, &measures)
+            }
+            (None, EngineName::Blobdb) => self.run_on::<engines::Rocksdb<true>>(&trial, &measures),
+            (None, EngineName::Lmdb) => self.run_on::<engines::Lmdb>(&trial, &measures),
+            (None, EngineName::Fjall) => self.run_on::<engines::Fjall>(&trial, &measures),
+        };
+        figures?.iter().for_each(|figure| println!("{figure}"));
         Ok(())
+    }
+
+    fn run_on<E: Engine>(&self, trial: &Trial, measures: &[Measure]) -> Result<Vec<Figure>> {
+        if self.die {
+            trial.fill_and_die::<E>()?;
+        }
+        trial.run::<E>(measures)
     }
 }
 
 /// The parent's end: measures rows that share a load, in a folder that is then removed.
 pub fn measure(engine: EngineName, rows: &[Row], parent: &Path, scale: f64) -> Result<Vec<Figure>> {
-    let dir = tempfile::TempDir::with_prefix_in("neap-bench-", parent)?;
-    files::sync_file_system(dir.path())?;
+    let dir = files::scratch(parent)?;
     let run = |flags: &[&str]| -> Result<Output> {
         let mut child = Command::new(env::current_exe()?);
         child.args(["job", &engine.to_string().to_lowercase()]);
@@ -81,7 +82,7 @@ pub fn measure(engine: EngineName, rows: &[Row], parent: &Path, scale: f64) -> R
     Ok(figures)
 }
 
-/// Lets Ctrl-C end only the child, so that the parent lives to remove its data.
+/// Lets Ctrl-C end only a child, so that this process lives to remove its data.
 pub fn outlive_interrupts() {
     extern "C" fn note(_signal: i32) {
         INTERRUPTED.store(true, Relaxed);

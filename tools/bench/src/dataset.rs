@@ -54,7 +54,13 @@ impl Dataset {
     /// A stored key, picked uniformly by any number.
     #[inline]
     pub fn pick(&self, draw: u64) -> Key {
-        self.key(((u128::from(mix(draw)) * u128::from(self.keys)) >> 64) as u64)
+        self.key(self.pick_number(draw))
+    }
+
+    /// The number of the key that `pick` gives.
+    #[inline]
+    pub fn pick_number(&self, draw: u64) -> u64 {
+        ((u128::from(mix(draw)) * u128::from(self.keys)) >> 64) as u64
     }
 
     /// The size of one key and its value.

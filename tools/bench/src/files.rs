@@ -7,7 +7,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use tempfile::TempDir;
 use walkdir::WalkDir;
+
+/// A fresh folder for a database, removed when dropped.
+pub fn scratch(parent: &Path) -> Result<TempDir> {
+    let dir = TempDir::with_prefix_in("neap-bench-", parent)?;
+    sync_file_system(dir.path())?;
+    Ok(dir)
+}
 
 /// Allocated space: preallocation counts, and holes do not.
 pub fn disk_bytes(dir: &Path) -> Result<u64> {
@@ -47,7 +55,7 @@ pub fn evict(dir: &Path) -> Result<()> {
 }
 
 /// Finishes the file system's pending writes, so that a trial does not pay for the one before.
-pub fn sync_file_system(dir: &Path) -> Result<()> {
+fn sync_file_system(dir: &Path) -> Result<()> {
     let dir = File::open(dir)?;
     // SAFETY: the call takes no pointer, and the descriptor is open.
     match unsafe { libc::syncfs(dir.as_raw_fd()) } {

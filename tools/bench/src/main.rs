@@ -9,11 +9,13 @@ mod files;
 mod process;
 mod report;
 mod rows;
+mod scenarios;
+mod soak;
 mod target;
 mod trial;
 mod workloads;
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -27,7 +29,8 @@ use rows::Row;
 #[derive(Parser)]
 #[command(args_override_self = true, disable_help_subcommand = true)]
 struct Options {
-    /// Run the rows whose names contain any of these; `growth` and `50m` rows run only if named
+    /// Run the rows whose names contain any of these; `growth` and `50m` rows run only if named.
+    /// Or `soak`, alone
     #[arg(default_value = "", hide_default_value = true)]
     filters: Vec<String>,
     /// The engines to run, separated by commas [default: all]
@@ -42,6 +45,9 @@ struct Options {
     /// An existing folder to make the scratch databases in
     #[arg(short, long, default_value = ".", hide_default_value = true)]
     dir: PathBuf,
+    /// How long the soak lasts
+    #[arg(short, long, default_value = "20")]
+    minutes: NonZeroU32,
     /// List every row and its target
     #[arg(short, long)]
     list: bool,
@@ -68,6 +74,11 @@ fn main() -> Result<()> {
     }
     ensure!(options.scale > 0.0 && options.scale <= 1.0, "--scale must be above 0 and at most 1");
     ensure!(options.dir.is_dir(), "{} is not a folder", options.dir.display());
+    child::outlive_interrupts();
+    if options.filters.iter().any(|filter| filter == "soak") {
+        ensure!(options.filters.len() == 1, "`soak` runs alone, without other filters");
+        return soak::run(&options.dir, options.minutes.get(), options.scale);
+    }
 
     let rows = rows::select(&options.filters)?;
     let mut engines = EngineName::value_variants().to_vec();
@@ -84,7 +95,6 @@ fn main() -> Result<()> {
 /// Engines take turns on each load, so that drift in the machine's speed affects them alike.
 /// Also returns how many trials failed.
 fn measure(rows: &[Row], engines: &[EngineName], options: &Options) -> (Figures, usize) {
-    child::outlive_interrupts();
     let (mut figures, mut failures) = (Figures::default(), 0);
     for group in group_by_load(rows) {
         for &engine in engines.iter().cycle().take(engines.len() * options.runs.get()) {

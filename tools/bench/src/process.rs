@@ -21,29 +21,34 @@ pub fn write_bytes() -> Result<u64> {
     counter("/proc/self/io", "write_bytes:")
 }
 
+/// `RssAnon`: resident memory that no file backs.
+pub fn heap_bytes() -> Result<u64> {
+    Ok(counter("/proc/self/status", "RssAnon:")? << 10)
+}
+
 /// Samples `RssAnon` until dropped, because the kernel keeps no peak of it.
 pub struct HeapWatch {
-    peak_kib: Arc<AtomicU64>,
+    peak_bytes: Arc<AtomicU64>,
     sampler: JoinHandle<Result<()>>,
 }
 
 impl HeapWatch {
     pub fn start() -> Self {
-        let peak_kib = Arc::new(AtomicU64::new(0));
-        let watched = Arc::downgrade(&peak_kib);
+        let peak_bytes = Arc::new(AtomicU64::new(0));
+        let watched = Arc::downgrade(&peak_bytes);
         let sampler = thread::spawn(move || {
-            while let Some(peak_kib) = watched.upgrade() {
-                peak_kib.fetch_max(counter("/proc/self/status", "RssAnon:")?, Relaxed);
+            while let Some(peak_bytes) = watched.upgrade() {
+                peak_bytes.fetch_max(heap_bytes()?, Relaxed);
                 thread::sleep(HEAP_SAMPLE_INTERVAL);
             }
             Ok(())
         });
-        Self { peak_kib, sampler }
+        Self { peak_bytes, sampler }
     }
 
     pub fn peak_bytes(&self) -> Result<u64> {
         ensure!(!self.sampler.is_finished(), "cannot sample RssAnon");
-        Ok(self.peak_kib.load(Relaxed) << 10)
+        Ok(self.peak_bytes.load(Relaxed))
     }
 }
 

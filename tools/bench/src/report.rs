@@ -3,7 +3,7 @@
 use crate::engines::EngineName;
 use crate::figures::Figures;
 use crate::rows::Row;
-use crate::target::{self, Outcome};
+use crate::target::{self, Outcome, Target};
 
 pub fn print(rows: &[Row], engines: &[EngineName], figures: &Figures) {
     let mut header = vec!["Row".to_string()];
@@ -24,7 +24,8 @@ pub fn print(rows: &[Row], engines: &[EngineName], figures: &Figures) {
     }
 
     print_aligned(&table);
-    println!("\n{met} of {} targets met.", rows.len());
+    let targets = rows.iter().filter(|row| row.target != Target::Unset).count();
+    println!("\n{met} of {targets} targets met.");
     if table.iter().flatten().any(|cell| cell.ends_with('*')) {
         println!("* A warm phase that read the disk on every attempt.");
     }

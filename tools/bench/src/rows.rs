@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::dataset::{Dataset, KeyShape};
 use crate::engines::{Durability, EngineName, MIN_BLOB_BYTES};
+use crate::scenarios::Scenario;
 use crate::target::Target;
 use crate::trial::{Load, Measure};
 
@@ -23,6 +24,9 @@ pub struct Row {
 
 impl Row {
     pub fn runs_on(&self, engine: EngineName) -> bool {
+        if let Some(scenario) = self.load.scenario {
+            return scenario.runs_on(engine);
+        }
         match engine {
             EngineName::Neap => true,
             // The largest loads are spared the peers that no target needs.
@@ -66,7 +70,7 @@ pub fn all() -> Vec<Row> {
     use EngineName::{Blobdb, Lmdb, Rocksdb};
     use KeyShape::{Hash, Seq, Text};
     use Measure::*;
-    use Target::{AtMost, KeepsLead, Times, TimesRow};
+    use Target::{AtMost, KeepsLead, Times, TimesRow, Unset};
 
     let load = |keys, value_bytes, shape| Load::of(Dataset { keys, value_bytes, shape });
     let kib = |shape| load(1_000_000, 1024, shape);
@@ -81,6 +85,10 @@ pub fn all() -> Vec<Row> {
     let churn = Load { overwrites_per_key: 3, ..load(500_000, 1024, Hash) };
     let many_kib = load(20_000_000, 1024, Hash);
     let many_small = load(50_000_000, 64, Hash);
+    let scenario = |scenario, load| Load { scenario: Some(scenario), ..load };
+    let counters = |keys| scenario(Scenario::Counters, load(keys, 8, Hash));
+    let epochs = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent }, two_gb);
+    let sparse = scenario(Scenario::Sparse, kib(Hash));
 
     [
         ("1k-hash/fill",       kib(Hash),                Fill,         Times(4.0, Rocksdb)),
@@ -133,6 +141,16 @@ pub fn all() -> Vec<Row> {
         ("overwrite/written",  churn,                    Written,      AtMost(2.0)),
         ("overwrite/disk",     churn,                    Disk,         AtMost(1.5)),
         ("overwrite/p99.9",    churn,                    PutTail,      Times(1.0, Rocksdb)),
+
+        ("merge/hot",          counters(1_000),          Increment,    Times(2.0, Rocksdb)),
+        ("merge/wide",         counters(1_000_000),      Increment,    Times(2.0, Rocksdb)),
+        ("prune/pure-time",    epochs(0),                PruneTime,    Unset),
+        ("prune/pure-written", epochs(0),                Written,      Unset),
+        ("prune/pure-freed",   epochs(0),                Freed,        Unset),
+        ("prune/mix-time",     epochs(10),               PruneTime,    Unset),
+        ("prune/mix-written",  epochs(10),               Written,      Unset),
+        ("prune/mix-freed",    epochs(10),               Freed,        Unset),
+        ("deleted/scan",       sparse,                   Scan,         Unset),
 
         ("growth/1k-fill",     many_kib,                 Fill,         KeepsLead("1k-hash/fill")),
         ("growth/1k-get",      many_kib,                 Get,          KeepsLead("1k-hash/get")),

@@ -7,7 +7,7 @@ use crate::rows::Row;
 /// The share of its lead that Neap must keep on a larger load.
 const LEAD_TO_KEEP: f64 = 2.0 / 3.0;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Target {
     /// So many times better than a peer: a higher rate, or a lower cost.
     Times(f64, EngineName),
@@ -17,6 +17,8 @@ pub enum Target {
     AtMost(f64),
     /// Most of the lead over RocksDB that Neap has in a smaller row.
     KeepsLead(&'static str),
+    /// The figures are only shown.
+    Unset,
 }
 
 pub struct Outcome {
@@ -31,14 +33,14 @@ impl Target {
         match self {
             Self::Times(_, peer) | Self::TimesRow(_, peer, _) => Some(peer),
             Self::KeepsLead(_) => Some(Rocksdb),
-            Self::AtMost(_) => None,
+            Self::AtMost(_) | Self::Unset => None,
         }
     }
 
     pub fn other_row(self) -> Option<&'static str> {
         match self {
             Self::TimesRow(_, _, row) | Self::KeepsLead(row) => Some(row),
-            Self::Times(..) | Self::AtMost(_) => None,
+            Self::Times(..) | Self::AtMost(_) | Self::Unset => None,
         }
     }
 
@@ -48,11 +50,12 @@ impl Target {
             Self::TimesRow(factor, peer, row) => format!("{factor}× {peer}'s {row}"),
             Self::AtMost(ceiling) => format!("at most {}", unit.show(ceiling)),
             Self::KeepsLead(row) => format!("{LEAD_TO_KEEP:.2}× the lead in {row}"),
+            Self::Unset => "none".to_string(),
         }
     }
 }
 
-/// `None` if a figure that the target needs was not measured.
+/// `None` if there is no target, or a figure that it needs was not measured.
 pub fn judge(row: &Row, figures: &Figures) -> Option<Outcome> {
     let unit = row.measure.unit();
     let mut sound = true;
@@ -79,6 +82,7 @@ pub fn judge(row: &Row, figures: &Figures) -> Option<Outcome> {
             let value = figure(name, Neap)?;
             (unit.show(value), value <= ceiling)
         }
+        Target::Unset => return None,
     };
     Some(Outcome { reached, met, sound })
 }

@@ -12,6 +12,7 @@ use crate::engines::{Durability, Engine, MULTI_GET_KEYS};
 use crate::figures::{Figure, Unit};
 use crate::files;
 use crate::process::{self, HeapWatch};
+use crate::scenarios::Scenario;
 use crate::workloads::Workloads;
 
 const PHASE_TIME: Duration = Duration::from_millis(1500);
@@ -32,6 +33,8 @@ pub struct Load {
     pub overwrites_per_key: u64,
     /// The writer ends with `kill -9`, and a second process takes the measures.
     pub killed: bool,
+    /// Takes the place of the fill and all that follows it.
+    pub scenario: Option<Scenario>,
 }
 
 impl Load {
@@ -43,6 +46,7 @@ impl Load {
             batched: false,
             overwrites_per_key: 0,
             killed: false,
+            scenario: None,
         }
     }
 }
@@ -65,13 +69,17 @@ pub enum Measure {
     ColdGet,
     ColdMultiGet,
     ColdScan,
+    // Only scenarios take these.
+    Increment,
+    PruneTime,
+    Freed,
 }
 
 impl Measure {
     pub fn unit(self) -> Unit {
         match self {
-            Self::PutTail | Self::Open => Unit::Seconds,
-            Self::Written | Self::Disk => Unit::Ratio,
+            Self::PutTail | Self::Open | Self::PruneTime => Unit::Seconds,
+            Self::Written | Self::Disk | Self::Freed => Unit::Ratio,
             Self::Heap | Self::ReadBackHeap => Unit::Bytes,
             _ => Unit::PerSecond,
         }
@@ -79,10 +87,12 @@ impl Measure {
 }
 
 pub struct Trial<'a> {
-    dir: &'a Path,
-    load: Load,
-    workloads: Workloads,
-    phase_time: Duration,
+    pub dir: &'a Path,
+    /// Already scaled.
+    pub load: Load,
+    pub scale: f64,
+    pub workloads: Workloads,
+    pub phase_time: Duration,
 }
 
 impl<'a> Trial<'a> {
@@ -90,7 +100,7 @@ impl<'a> Trial<'a> {
         load.dataset = load.dataset.scaled(scale);
         let workloads = Workloads::new(load.dataset, load.threads);
         let phase_time = PHASE_TIME.mul_f64(scale).clamp(MIN_PHASE_TIME, PHASE_TIME);
-        Self { dir, load, workloads, phase_time }
+        Self { dir, load, scale, workloads, phase_time }
     }
 
     /// The first half of a killed load: fills, and dies without a sync or a close.
@@ -169,7 +179,7 @@ impl<'a> Trial<'a> {
         Ok(figures)
     }
 
-    fn open<E: Engine>(&self) -> Result<E> {
+    pub fn open<E: Engine>(&self) -> Result<E> {
         E::open(self.dir, self.load.durability)
     }
 
@@ -239,7 +249,7 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn phase(measure: impl FnOnce() -> Result<f64>) -> Result<Figure> {
+pub fn phase(measure: impl FnOnce() -> Result<f64>) -> Result<Figure> {
     let read_before = process::read_bytes()?;
     let value = measure()?;
     let read_bytes = process::read_bytes()? - read_before;

@@ -17,8 +17,8 @@ const SCAN_VALUES: usize = 100;
 
 pub struct Workloads {
     dataset: Dataset,
-    values: Values,
-    crew: Crew,
+    pub values: Values,
+    pub crew: Crew,
     /// Counts the loops that pick keys, so that each draws different ones.
     loops: AtomicU64,
 }
@@ -138,12 +138,17 @@ impl Workloads {
     }
 
     #[inline]
-    fn put(&self, client: &mut impl Client, key: &[u8]) -> Result<()> {
+    pub fn put(&self, client: &mut impl Client, key: &[u8]) -> Result<()> {
         client.put(key, self.values.of(key))
     }
 
     #[inline]
-    fn checked_get(&self, client: &mut impl Client, buffer: &mut [u8], key: &[u8]) -> Result<()> {
+    pub fn checked_get(
+        &self,
+        client: &mut impl Client,
+        buffer: &mut [u8],
+        key: &[u8],
+    ) -> Result<()> {
         let len = client.get(key, buffer)?.with_context(|| missing(key))?;
         self.values.check(key, black_box(&buffer[..len]))
     }

@@ -79,6 +79,20 @@ pub trait Engine: Sized + Sync {
     }
 }
 
+/// The further calls that the scenarios make, on Neap and RocksDB.
+pub trait Extended: Engine {
+    /// Opens a buffered database that takes `add`.
+    fn open_for_counters(dir: &Path) -> Result<Self> {
+        Self::open(dir, Durability::Buffered)
+    }
+
+    /// Adds to a 64-bit little-endian counter, by a merge.
+    fn add(&self, key: &[u8], amount: u64) -> Result<()>;
+    fn delete(&self, key: &[u8]) -> Result<()>;
+    /// Deletes the keys from `lower` up to `upper`, and gives their disk space back.
+    fn prune(&self, lower: &[u8], upper: &[u8]) -> Result<()>;
+}
+
 /// One thread's way into a database. Every read sees the latest writes.
 pub trait Client {
     fn put(&mut self, key: &[u8], value: &[u8]) -> Result<()>;
@@ -94,6 +108,16 @@ pub trait Client {
         count: usize,
         visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
     ) -> Result<()>;
+
+    /// Walks every entry.
+    fn count(&mut self) -> Result<u64> {
+        let mut entries = 0;
+        self.scan(&[], usize::MAX, |_, _| {
+            entries += 1;
+            Ok(())
+        })?;
+        Ok(entries)
+    }
 
     /// Packs the values that are found into `buffer`, and returns their total length.
     fn get_many(&mut self, keys: &[Key; MULTI_GET_KEYS], buffer: &mut [u8]) -> Result<usize> {

@@ -7,7 +7,7 @@ use std::slice;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{Client, Durability, Engine, MULTI_GET_KEYS, c_path};
+use super::{Client, Durability, Engine, Extended, MULTI_GET_KEYS, c_path};
 use crate::dataset::Key;
 
 bindings!("neap.rs");
@@ -92,6 +92,30 @@ impl Engine for Neap {
     fn close(self) -> Result<()> {
         // SAFETY: the handle is live.
         unsafe { call!(neap_close(self.db)) }.map(drop)
+    }
+}
+
+impl Extended for Neap {
+    fn add(&self, key: &[u8], amount: u64) -> Result<()> {
+        let operand = amount.to_le_bytes();
+        let (k, v) = (key.as_ptr().cast(), operand.as_ptr().cast());
+        // SAFETY: the handle is live, and each pointer goes with its length.
+        unsafe { call!(neap_merge(self.space, k, key.len(), NEAP_MERGE_ADD, v, operand.len())) }
+            .map(drop)
+    }
+
+    fn delete(&self, key: &[u8]) -> Result<()> {
+        // SAFETY: the handle is live, and the pointer goes with its length.
+        unsafe { call!(neap_delete(self.space, key.as_ptr().cast(), key.len())) }.map(drop)
+    }
+
+    fn prune(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
+        let (l, u) = (lower.as_ptr().cast(), upper.as_ptr().cast());
+        // SAFETY: the handles are live, and each pointer goes with its length.
+        unsafe {
+            call!(neap_delete_range(self.space, l, lower.len(), u, upper.len(), 0))?;
+            call!(neap_reclaim(self.db)).map(drop)
+        }
     }
 }
 

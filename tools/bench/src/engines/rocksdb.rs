@@ -9,7 +9,8 @@ use std::{slice, thread};
 use anyhow::{Result, anyhow, ensure};
 
 use super::{
-    CACHE_BYTES, Client, Durability, Engine, MEMTABLE_BYTES, MULTI_GET_KEYS, c_path, copy_out,
+    CACHE_BYTES, Client, Durability, Engine, Extended, MEMTABLE_BYTES, MULTI_GET_KEYS, c_path,
+    copy_out,
 };
 use crate::dataset::Key;
 
@@ -94,6 +95,33 @@ pub struct Rocksdb<const BLOBS: bool> {
 unsafe impl<const BLOBS: bool> Sync for Rocksdb<BLOBS> {}
 
 impl<const BLOBS: bool> Rocksdb<BLOBS> {
+    fn open_with(
+        dir: &Path,
+        durability: Durability,
+        adjust: impl FnOnce(*mut rocksdb_options_t),
+    ) -> Result<Self> {
+        let (path, options) = (c_path(dir)?, tuned_options(BLOBS)?);
+        adjust(options);
+        let mut family = null_mut();
+        // SAFETY: the strings end in NUL, each array has the one element announced, and the
+        // database copies the options.
+        unsafe {
+            let db = call!(rocksdb_open_column_families(
+                options,
+                path.as_ptr(),
+                1,
+                [c"default".as_ptr()].as_ptr(),
+                [options.cast_const()].as_ptr(),
+                &mut family,
+            ));
+            rocksdb_options_destroy(options);
+            let db = db?;
+            let (read, write) = (rocksdb_readoptions_create(), rocksdb_writeoptions_create());
+            rocksdb_writeoptions_set_sync(write, (durability == Durability::Synced).into());
+            Ok(Self { db, family, read, write })
+        }
+    }
+
     fn busy(&self) -> Result<bool> {
         BACKGROUND_WORK.into_iter().try_fold(false, |busy, property| {
             let mut count = 0;
@@ -115,25 +143,7 @@ impl<const BLOBS: bool> Engine for Rocksdb<BLOBS> {
     type Client<'db> = RocksdbClient<'db, BLOBS>;
 
     fn open(dir: &Path, durability: Durability) -> Result<Self> {
-        let (path, options) = (c_path(dir)?, tuned_options(BLOBS)?);
-        let mut family = null_mut();
-        // SAFETY: the strings end in NUL, each array has the one element announced, and the
-        // database copies the options.
-        unsafe {
-            let db = call!(rocksdb_open_column_families(
-                options,
-                path.as_ptr(),
-                1,
-                [c"default".as_ptr()].as_ptr(),
-                [options.cast_const()].as_ptr(),
-                &mut family,
-            ));
-            rocksdb_options_destroy(options);
-            let db = db?;
-            let (read, write) = (rocksdb_readoptions_create(), rocksdb_writeoptions_create());
-            rocksdb_writeoptions_set_sync(write, (durability == Durability::Synced).into());
-            Ok(Self { db, family, read, write })
-        }
+        Self::open_with(dir, durability, |_| ())
     }
 
     fn client(&self) -> Result<Self::Client<'_>> {
@@ -157,6 +167,42 @@ impl<const BLOBS: bool> Engine for Rocksdb<BLOBS> {
         }
         while self.busy()? {
             thread::sleep(POLL_INTERVAL);
+        }
+        Ok(())
+    }
+}
+
+impl Extended for Rocksdb<false> {
+    fn open_for_counters(dir: &Path) -> Result<Self> {
+        // SAFETY: the options are live.
+        Self::open_with(dir, Durability::Buffered, |options| unsafe {
+            rocksdb_options_set_uint64add_merge_operator(options);
+            // Sums do not depend on order, so writers need not wait for each other's inserts.
+            rocksdb_options_set_unordered_write(options, 1);
+        })
+    }
+
+    fn add(&self, key: &[u8], amount: u64) -> Result<()> {
+        let operand = amount.to_le_bytes();
+        let (k, v) = (key.as_ptr().cast(), operand.as_ptr().cast());
+        // SAFETY: the handles are live, and each pointer goes with its length.
+        unsafe { call!(rocksdb_merge(self.db, self.write, k, key.len(), v, operand.len())) }
+    }
+
+    fn delete(&self, key: &[u8]) -> Result<()> {
+        // SAFETY: the handles are live, and the pointer goes with its length.
+        unsafe { call!(rocksdb_delete(self.db, self.write, key.as_ptr().cast(), key.len())) }
+    }
+
+    /// Drops the files that lie wholly in the range, so that only its edges are compacted.
+    fn prune(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
+        let Self { db, family, write, .. } = *self;
+        let (l, u) = (lower.as_ptr().cast(), upper.as_ptr().cast());
+        // SAFETY: the handles are live, and each pointer goes with its length.
+        unsafe {
+            call!(rocksdb_delete_range_cf(db, write, family, l, lower.len(), u, upper.len()))?;
+            call!(rocksdb_delete_file_in_range(db, l, lower.len(), u, upper.len()))?;
+            rocksdb_compact_range(db, l, lower.len(), u, upper.len());
         }
         Ok(())
     }

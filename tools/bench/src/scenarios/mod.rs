@@ -1,0 +1,52 @@
+//! Trials that have a course of their own, and need calls that not every engine has.
+
+mod counters;
+mod epochs;
+mod sparse;
+
+use anyhow::{Context, Result, bail};
+
+use crate::engines::{EngineName, Extended, Neap, Rocksdb};
+use crate::figures::Figure;
+use crate::trial::{Measure, Trial};
+
+/// Every figure that a scenario gives, whether or not it was asked for.
+type Taken = Vec<(Measure, Figure)>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scenario {
+    Counters,
+    Epochs { long_lived_percent: u64 },
+    Sparse,
+}
+
+impl Scenario {
+    pub fn runs_on(self, engine: EngineName) -> bool {
+        matches!(engine, EngineName::Neap | EngineName::Rocksdb)
+    }
+
+    /// Returns a figure for each measure.
+    pub fn run(
+        self,
+        engine: EngineName,
+        trial: &Trial,
+        measures: &[Measure],
+    ) -> Result<Vec<Figure>> {
+        let taken = match engine {
+            EngineName::Neap => self.run_on::<Neap>(trial)?,
+            EngineName::Rocksdb => self.run_on::<Rocksdb<false>>(trial)?,
+            _ => bail!("{engine} runs no scenario"),
+        };
+        let figure = |measure| taken.iter().find(|it| it.0 == measure).map(|it| it.1);
+        let figures: Option<_> = measures.iter().copied().map(figure).collect();
+        figures.context("the scenario does not take that measure")
+    }
+
+    fn run_on<E: Extended>(self, trial: &Trial) -> Result<Taken> {
+        match self {
+            Self::Counters => counters::run::<E>(trial),
+            Self::Epochs { long_lived_percent } => epochs::run::<E>(trial, long_lived_percent),
+            Self::Sparse => sparse::run::<E>(trial),
+        }
+    }
+}
