@@ -27,7 +27,7 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn scaled(self, scale: f64) -> Self {
-        let keys = ((self.keys as f64 * scale) as u64).max(MIN_KEYS);
+        let keys = ((self.keys as f64 * scale) as u64).max(MIN_KEYS).min(self.keys);
         Self { keys, ..self }
     }
 

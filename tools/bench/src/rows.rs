@@ -89,6 +89,7 @@ pub fn all() -> Vec<Row> {
     let counters = |keys| scenario(Scenario::Counters, load(keys, 8, Hash));
     let epochs = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent }, two_gb);
     let sparse = scenario(Scenario::Sparse, kib(Hash));
+    let expiring = scenario(Scenario::Expiry, load(300, 64, Hash));
 
     [
         ("1k-hash/fill",       kib(Hash),                Fill,         Times(4.0, Rocksdb)),
@@ -151,6 +152,8 @@ pub fn all() -> Vec<Row> {
         ("prune/mix-written",  epochs(10),               Written,      Unset),
         ("prune/mix-freed",    epochs(10),               Freed,        Unset),
         ("deleted/scan",       sparse,                   Scan,         Unset),
+        ("expiry/latency",     expiring,                 MaxDelay,     AtMost(0.1)),
+        ("expiry/latency-p50", expiring,                 MedianDelay,  Unset),
 
         ("growth/1k-fill",     many_kib,                 Fill,         KeepsLead("1k-hash/fill")),
         ("growth/1k-get",      many_kib,                 Get,          KeepsLead("1k-hash/get")),

@@ -73,12 +73,15 @@ pub enum Measure {
     Increment,
     PruneTime,
     Freed,
+    MedianDelay,
+    MaxDelay,
 }
 
 impl Measure {
     pub fn unit(self) -> Unit {
         match self {
             Self::PutTail | Self::Open | Self::PruneTime => Unit::Seconds,
+            Self::MedianDelay | Self::MaxDelay => Unit::Seconds,
             Self::Written | Self::Disk | Self::Freed => Unit::Ratio,
             Self::Heap | Self::ReadBackHeap => Unit::Bytes,
             _ => Unit::PerSecond,

@@ -2,9 +2,10 @@
 
 mod counters;
 mod epochs;
+mod expiry;
 mod sparse;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 
 use crate::engines::{EngineName, Extended, Neap, Rocksdb};
 use crate::figures::Figure;
@@ -18,11 +19,12 @@ pub enum Scenario {
     Counters,
     Epochs { long_lived_percent: u64 },
     Sparse,
+    Expiry,
 }
 
 impl Scenario {
     pub fn runs_on(self, engine: EngineName) -> bool {
-        matches!(engine, EngineName::Neap | EngineName::Rocksdb)
+        engine == EngineName::Neap || (engine == EngineName::Rocksdb && self != Self::Expiry)
     }
 
     /// Returns a figure for each measure.
@@ -32,10 +34,10 @@ impl Scenario {
         trial: &Trial,
         measures: &[Measure],
     ) -> Result<Vec<Figure>> {
+        ensure!(self.runs_on(engine), "{engine} does not run this scenario");
         let taken = match engine {
-            EngineName::Neap => self.run_on::<Neap>(trial)?,
             EngineName::Rocksdb => self.run_on::<Rocksdb<false>>(trial)?,
-            _ => bail!("{engine} runs no scenario"),
+            _ => self.run_on::<Neap>(trial)?,
         };
         let figure = |measure| taken.iter().find(|it| it.0 == measure).map(|it| it.1);
         let figures: Option<_> = measures.iter().copied().map(figure).collect();
@@ -47,6 +49,7 @@ impl Scenario {
             Self::Counters => counters::run::<E>(trial),
             Self::Epochs { long_lived_percent } => epochs::run::<E>(trial, long_lived_percent),
             Self::Sparse => sparse::run::<E>(trial),
+            Self::Expiry => expiry::run(trial),
         }
     }
 }

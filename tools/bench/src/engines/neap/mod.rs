@@ -31,12 +31,17 @@ macro_rules! call {
     }};
 }
 
+// After the macro, which it uses.
+mod expiry;
+
 /// # Safety
 /// `error` is null, or an error that the caller owns and gives up.
 #[cold]
 unsafe fn failure(function: &str, status: neap_status, error: *mut neap_error) -> anyhow::Error {
     if error.is_null() {
-        return anyhow!("{function}: status {status}");
+        // SAFETY: the name of any status is a static string.
+        let name = unsafe { CStr::from_ptr(neap_status_name(status)) };
+        return anyhow!("{function}: {}", name.to_string_lossy());
     }
     // SAFETY: the message lives as long as the error, and is copied before that is freed.
     unsafe {
