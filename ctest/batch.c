@@ -2,7 +2,7 @@
 
 #include "harness.h"
 
-static bool is(neap_change change, neap_change_kind kind, const char *space, const char *key,
+static bool is(neap_change change, uint32_t kind, const char *space, const char *key,
                const char *value) {
   return change.kind == kind && equals(change.space, space) && equals(change.key, key) &&
          equals(change.value, value);
@@ -28,6 +28,7 @@ TEST(a_batch_describes_and_commits_changes_across_spaces) {
   CHECK(is(changes[1], NEAP_CHANGE_DELETE, "s", "a", ""));
   CHECK(is(changes[2], NEAP_CHANGE_DELETE_RANGE, "s", "x", "y"));
   CHECK(is(changes[3], NEAP_CHANGE_DELETE_RANGE, "s", "c", ""));
+  CHECK(changes[2].mode == 0 && changes[3].mode == NEAP_DELETE_TO_END);
 
   CHECK(holds(f.space, SAMPLE) && holds(other, ""));
   OK(neap_commit(f.db, batch, 0, NULL, &err));
@@ -37,6 +38,80 @@ TEST(a_batch_describes_and_commits_changes_across_spaces) {
   neap_batch_free(batch);
   neap_space_free(other);
   free_fixture(f);
+}
+
+TEST(a_batch_describes_expiries_and_merges_but_not_conditions) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  const neap_expiry expiries[] = {EXPIRY(UNSET, 0), EXPIRY(NEVER, 0), EXPIRY(AFTER, 5),
+                                  EXPIRY(AT, 6)};
+  const uint32_t ops[] = {NEAP_MERGE_ADD, NEAP_MERGE_MAX, NEAP_MERGE_APPEND, NEAP_MERGE_CUSTOM};
+  OK(neap_batch_require(batch, f.space, S("a"), S("1"), &err));
+  for (size_t i = 0; i < 4; i++) {
+    OK(neap_batch_put_expiring(batch, f.space, S("k"), S("v"), expiries[i], &err));
+    OK(neap_batch_merge(batch, f.space, S("m"), ops[i], S("8 bytes!"), &err));
+  }
+  neap_change changes[8];
+  size_t count;
+  OK(neap_batch_changes(batch, changes, 8, &count, &err));
+  CHECK(count == 8);
+  for (size_t i = 0; i < 4; i++) {
+    neap_change put = changes[2 * i], merge = changes[2 * i + 1];
+    CHECK(is(put, NEAP_CHANGE_PUT, "s", "k", "v") && same_expiry(put.expiry, expiries[i]));
+    CHECK(is(merge, NEAP_CHANGE_MERGE, "s", "m", "8 bytes!") && merge.mode == ops[i]);
+  }
+  neap_batch_free(batch);
+  free_unchanged(f);
+}
+
+TEST(packed_changes_of_every_kind_are_added) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  const neap_packed_change changes[] = {
+      {.kind = NEAP_CHANGE_REQUIRE, .key_len = 1, .value_len = 2},
+      {.kind = NEAP_CHANGE_REQUIRE, .key_len = 1, .value_len = NEAP_ABSENT},
+      {.kind = NEAP_CHANGE_DELETE_RANGE, .mode = NEAP_DELETE_TO_END, .key_len = 1},
+      {.kind = NEAP_CHANGE_DELETE, .key_len = 1},
+      {.kind = NEAP_CHANGE_PUT, .expiry = {NEAP_EXPIRY_AT, FAR_MS}, .key_len = 1, .value_len = 1},
+      {.kind = NEAP_CHANGE_MERGE, .mode = NEAP_MERGE_APPEND, .key_len = 1, .value_len = 1},
+  };
+  size_t done;
+  OK(neap_batch_add_changes(batch, f.space, S("b22dcad4d+"), changes, 6, &done, &err));
+  CHECK(done == 6 && neap_batch_count(batch) == 4);
+  OK(neap_commit(f.db, batch, 0, NULL, &err));
+  CHECK(holds(f.space, "b=22 d=4+ ") && same_expiry(expiry_of(f.space, "d"), EXPIRY(AT, FAR_MS)));
+  GIVES(NEAP_CONFLICT, neap_commit(f.db, batch, 0, NULL, &err));
+  neap_batch_free(batch);
+  free_fixture(f);
+}
+
+TEST(bad_packed_changes_stop_the_call) {
+  fixture f = open_sample("db");
+  neap_batch *batch = neap_batch_new();
+  const struct {
+    const char *words;
+    neap_packed_change change;
+  } cases[] = {
+      {"entry 1 has a kind", {.kind = 0}},
+      {"entry 1 has a kind", {.kind = NEAP_CHANGE_EXPIRED}},
+      {"does not suit", {.kind = NEAP_CHANGE_PUT, .value_len = NEAP_ABSENT}},
+      {"does not suit", {.kind = NEAP_CHANGE_PUT, .mode = 1}},
+      {"does not suit", {.kind = NEAP_CHANGE_DELETE, .value_len = 1}},
+      {"does not suit", {NEAP_CHANGE_MERGE, NEAP_MERGE_APPEND, {NEAP_EXPIRY_AFTER, 1}, 1, 1}},
+      {"no expiry has kind 9", {.kind = NEAP_CHANGE_PUT, .expiry = {9, 0}}},
+      {"unknown merge op 0", {.kind = NEAP_CHANGE_MERGE}},
+      {"NEAP_DELETE_TO_END", {.kind = NEAP_CHANGE_DELETE_RANGE}},
+      {"entry 1 reaches past", {.kind = NEAP_CHANGE_PUT, .key_len = 2, .value_len = 1}},
+  };
+  size_t done;
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    const neap_packed_change two[] = {{.kind = NEAP_CHANGE_DELETE}, cases[i].change};
+    REFUSED(cases[i].words, neap_batch_add_changes(batch, f.space, S("ax"), two, 2, &done, &err));
+    CHECK(done == 1 && neap_batch_count(batch) == i + 1);
+  }
+  REFUSED("changes is NULL", neap_batch_add_changes(batch, f.space, S("ax"), NULL, 1, &done, &err));
+  neap_batch_free(batch);
+  free_unchanged(f);
 }
 
 TEST(commits_are_numbered_in_order) {

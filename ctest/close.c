@@ -13,9 +13,11 @@ typedef struct {
   neap_space *view;
   neap_iter *iter;
   neap_batch *batch;
+  neap_transaction *transaction;
+  neap_feed *feed, *consumer;
 } handles;
 
-enum { HANDLES = 6 };
+enum { HANDLES = 9 };
 
 static handles open_handles(void) {
   handles h = {.f = open_sample("db"), .batch = neap_batch_new()};
@@ -24,6 +26,10 @@ static handles open_handles(void) {
   OK(neap_iter_open(h.f.space, NULL, 0, NULL, 0, 0, &h.iter, &err));
   OK(neap_iter_next(h.iter, LANDING));
   OK(neap_batch_put(h.batch, h.f.space, S("d"), S("4"), &err));
+  OK(neap_transaction_begin(h.f.db, &h.transaction, &err));
+  OK(neap_transaction_delete(h.transaction, h.f.space, S("a"), &err));
+  OK(neap_feed_open(h.f.db, 0, &h.feed, &err));
+  OK(neap_consumer_open(h.f.db, "reader", &h.consumer, &err));
   return h;
 }
 
@@ -37,6 +43,9 @@ static void free_handles(handles h, int first, int step) {
     neap_space_free(turn == 3 ? h.view : NULL);
     neap_iter_free(turn == 4 ? h.iter : NULL);
     neap_batch_free(turn == 5 ? h.batch : NULL);
+    neap_transaction_free(turn == 6 ? h.transaction : NULL);
+    neap_feed_free(turn == 7 ? h.feed : NULL);
+    neap_feed_free(turn == 8 ? h.consumer : NULL);
   }
 }
 
@@ -48,6 +57,10 @@ static void check_all_closed(handles h, const char *words) {
   const void *data;
   neap_entry_lens lens = {1, 1};
   neap_pinned *pinned;
+  neap_usage usage;
+  neap_expiry expiry = {0};
+  const neap_packed_change put = {.kind = NEAP_CHANGE_PUT};
+  const neap_bytes key = {S("a")};
   handles made;
   CLOSED(neap_sync(h.f.db, &err));
   CLOSED(neap_checkpoint(h.f.db, &err));
@@ -64,13 +77,22 @@ static void check_all_closed(handles h, const char *words) {
   CLOSED(neap_iter_seek(h.iter, S("a"), LANDING));
   CLOSED(neap_iter_seek_back(h.iter, S("a"), LANDING));
   CLOSED(neap_iter_next_many(h.iter, buffer, 8, &lens, 1, &len, &err));
+  CLOSED(neap_reclaim(h.f.db, &err));
+  CLOSED(neap_db_usage(h.f.db, &usage, &err));
+  CLOSED(neap_transaction_begin(h.f.db, &made.transaction, &err));
+  CLOSED(neap_feed_open(h.f.db, 0, &made.feed, &err));
+  CLOSED(neap_feed_read(h.feed, NEAP_FOREVER, buffer, 8, &(neap_feed_entry){0}, 1, &len, &err));
+  CLOSED(neap_feed_acknowledge(h.consumer, 0, &err));
+  CLOSED(neap_consumer_open(h.f.db, "reader", &made.feed, &err));
+  CLOSED(neap_consumer_list(h.f.db, buffer, 8, &len, &number, 1, &lens.key_len, &err));
+  CLOSED(neap_consumer_remove(h.f.db, "reader", &err));
   for (int i = 0; i < 2; i++) {
     neap_space *space = i ? h.view : h.f.space;
     CLOSED(neap_get(space, S("a"), buffer, 8, &len, &err));
     CLOSED(neap_exists(space, S("a"), &err));
     CLOSED(neap_value_len(space, S("a"), &len, &err));
     CLOSED(neap_get_part(space, S("a"), 0, buffer, 8, &len, &err));
-    CLOSED(neap_get_many(space, &(neap_bytes){S("a")}, 1, buffer, 8, &lens.key_len, &len, &err));
+    CLOSED(neap_get_many(space, &key, 1, buffer, 8, &lens.key_len, &len, &err));
     CLOSED(neap_get_pinned(space, S("a"), &pinned, &data, &len, &err));
     CLOSED(neap_estimate(space, NULL, 0, NULL, 0, &number, &number, &err));
     CLOSED(neap_iter_open(space, NULL, 0, NULL, 0, 0, &made.iter, &err));
@@ -83,7 +105,27 @@ static void check_all_closed(handles h, const char *words) {
     CLOSED(neap_batch_delete(h.batch, space, S("a"), &err));
     CLOSED(neap_batch_delete_range(h.batch, space, S("a"), S("z"), 0, &err));
     CLOSED(neap_batch_add_many(h.batch, space, S("ax"), &lens, 1, &len, &err));
+    CLOSED(neap_batch_add_changes(h.batch, space, NULL, 0, &put, 1, &len, &err));
+    CLOSED(neap_batch_put_expiring(h.batch, space, S("a"), S("x"), expiry, &err));
+    CLOSED(neap_batch_merge(h.batch, space, S("a"), NEAP_MERGE_ADD, U64(1), &err));
+    CLOSED(neap_batch_require(h.batch, space, S("a"), ABSENT, &err));
+    CLOSED(neap_put_expiring(space, S("a"), S("x"), expiry, &err));
+    CLOSED(neap_get_expiry(space, S("a"), &expiry, &err));
+    CLOSED(neap_get_expiry_many(space, &key, 1, &expiry, &err));
+    CLOSED(neap_merge(space, S("a"), NEAP_MERGE_ADD, U64(1), &err));
+    CLOSED(neap_merge_and_get(space, S("a"), NEAP_MERGE_ADD, U64(1), &pinned, &data, &len, &err));
+    CLOSED(neap_compare_and_swap(space, S("a"), S("1"), S("x"), &err));
+    CLOSED(neap_space_options(space, buffer, 8, &len, &err));
+    CLOSED(neap_space_usage(space, &usage, &err));
+    CLOSED(neap_space_remove_filter(space, &err));
+    CLOSED(neap_transaction_get(h.transaction, space, S("a"), buffer, 8, &len, &err));
+    CLOSED(neap_transaction_get_many(h.transaction, space, &key, 1, buffer, 8, &lens.key_len, &len,
+                                     &err));
+    CLOSED(neap_transaction_put(h.transaction, space, S("a"), S("x"), &err));
+    CLOSED(neap_transaction_delete(h.transaction, space, S("a"), &err));
+    CLOSED(neap_transaction_add_changes(h.transaction, space, NULL, 0, &put, 1, &len, &err));
   }
+  CLOSED(neap_transaction_commit(h.transaction, 0, NULL, &err));
   OK(neap_close(h.f.db, &err));
 }
 
@@ -132,6 +174,7 @@ TEST(null_is_freed_but_not_used) {
   REFUSED("db is NULL", neap_sync(NULL, &err));
   REFUSED("db is NULL", neap_checkpoint(NULL, &err));
   REFUSED("db is NULL", neap_settle(NULL, &err));
+  REFUSED("db is NULL", neap_reclaim(NULL, &err));
 }
 
 typedef struct {

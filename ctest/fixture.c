@@ -29,6 +29,23 @@ void free_fixture(fixture f) {
   neap_db_free(f.db);
 }
 
+fixture reopen(const char *path, const char *options) {
+  fixture f;
+  OK(neap_open(path, options, &f.db, &err));
+  OK(neap_space_open(f.db, "s", "create=false", &f.space, &err));
+  f.sequence = last_sequence(f.db);
+  return f;
+}
+
+neap_space *open_view(fixture f) {
+  neap_snapshot *snapshot;
+  neap_space *view;
+  OK(neap_snapshot_open(f.db, &snapshot, &err));
+  OK(neap_snapshot_space(snapshot, f.space, &view, &err));
+  neap_snapshot_free(snapshot);
+  return view;
+}
+
 uint64_t last_sequence(neap_db *db) {
   neap_snapshot *snapshot;
   OK(neap_snapshot_open(db, &snapshot, &err));
@@ -66,6 +83,16 @@ bool holds(neap_space *space, const char *text) {
   neap_iter *iter;
   OK(neap_iter_open(space, NULL, 0, NULL, 0, 0, &iter, &err));
   return yields(iter, text);
+}
+
+bool same_expiry(neap_expiry one, neap_expiry other) {
+  return one.kind == other.kind && one.ms == other.ms;
+}
+
+neap_expiry expiry_of(neap_space *space, const char *key) {
+  neap_expiry expiry;
+  OK(neap_get_expiry(space, S(key), &expiry, &err));
+  return expiry;
 }
 
 unsigned char *pattern(size_t len) {

@@ -20,6 +20,15 @@
 // A string as bytes: two arguments.
 #define S(string) string, strlen(string)
 
+// No value: two arguments.
+#define ABSENT NULL, NEAP_ABSENT
+// A 64-bit integer as bytes: two arguments.
+#define U64(number) &(uint64_t){number}, sizeof(uint64_t)
+
+#define EXPIRY(kind, ms) ((neap_expiry){NEAP_EXPIRY_##kind, ms})
+// The start of the year 2500, as a Unix time.
+#define FAR_MS 16725225600000u
+
 // Every call under test gets `&err`.
 extern _Thread_local neap_error *err;
 
@@ -51,6 +60,10 @@ fixture open_sample_with(const char *path, const neap_config *config);
 // Checks that the database has had no commit since open_sample, and frees it.
 void free_unchanged(fixture f);
 void free_fixture(fixture f);
+// Opens a database that has the space "s" already.
+fixture reopen(const char *path, const char *options);
+// The space as it is now, through a snapshot.
+neap_space *open_view(fixture f);
 uint64_t last_sequence(neap_db *db);
 
 // Where an iterator's moves land.
@@ -61,6 +74,8 @@ bool equals(neap_bytes bytes, const char *text);
 // Whether the entries that are left, as "key=value ", make up `text`. Frees the iterator.
 bool yields(neap_iter *iter, const char *text);
 bool holds(neap_space *space, const char *text);
+bool same_expiry(neap_expiry one, neap_expiry other);
+neap_expiry expiry_of(neap_space *space, const char *key);
 // `len` bytes that differ from place to place. The caller frees them.
 unsigned char *pattern(size_t len);
 

@@ -36,14 +36,6 @@ static void write_file(const char *path, const void *bytes, size_t len) {
   CHECK(out && fwrite(bytes, 1, len, out) == len && fclose(out) == 0);
 }
 
-static fixture reopen(const char *path, const char *options) {
-  fixture f;
-  OK(neap_open(path, options, &f.db, &err));
-  OK(neap_space_open(f.db, "s", "create=false", &f.space, &err));
-  f.sequence = last_sequence(f.db);
-  return f;
-}
-
 // Opening fails as said, sets the handle to NULL, and leaves the manifest and the files alone.
 static void check_manifest_is_refused(small_file manifest, neap_status status, const char *words) {
   write_file("db/MANIFEST", manifest.bytes, manifest.len);
@@ -63,8 +55,9 @@ TEST(the_library_matches_its_header) {
   CHECK(IS(NEAP_CLOSED, 6) && IS(NEAP_LOCKED, 7) && IS(NEAP_READ_ONLY, 8));
   CHECK(IS(NEAP_NO_SPACE, 9) && IS(NEAP_IO, 10) && IS(NEAP_CORRUPT, 11));
   CHECK(IS(NEAP_UNSUPPORTED, 12) && IS(NEAP_INTERNAL, 13) && IS(NEAP_SPACE_DROPPED, 14));
+  CHECK(IS(NEAP_FELL_BEHIND, 15) && IS(NEAP_TIMEOUT, 16));
   CHECK(strcmp(neap_status_name(-1), "unknown status") == 0);
-  CHECK(strcmp(neap_status_name(NEAP_SPACE_DROPPED + 1), "unknown status") == 0);
+  CHECK(strcmp(neap_status_name(NEAP_TIMEOUT + 1), "unknown status") == 0);
 }
 
 TEST(data_outlives_the_handle_under_every_option) {
@@ -141,6 +134,12 @@ TEST(readers_share_a_database_and_cannot_write) {
   FAILS(NEAP_READ_ONLY, "read-only", neap_space_open(f.db, "new", NULL, &space, &err));
   FAILS(NEAP_READ_ONLY, "read-only", neap_space_drop(f.db, "s", &err));
   FAILS(NEAP_READ_ONLY, "read-only", neap_checkpoint(f.db, &err));
+  FAILS(NEAP_READ_ONLY, "read-only", neap_reclaim(f.db, &err));
+  FAILS(NEAP_READ_ONLY, "read-only", neap_merge(f.space, S("a"), NEAP_MERGE_APPEND, S("x"), &err));
+  FAILS(NEAP_READ_ONLY, "read-only", neap_compare_and_swap(f.space, S("a"), S("1"), ABSENT, &err));
+  FAILS(NEAP_READ_ONLY, "read-only", neap_space_open(f.db, "s", "ttl=1s", &space, &err));
+  neap_feed *feed;
+  FAILS(NEAP_READ_ONLY, "read-only", neap_consumer_open(f.db, "new", &feed, &err));
   free_unchanged(other);
   free_unchanged(f);
 }

@@ -24,12 +24,11 @@ TEST(a_snapshot_holds_its_moment) {
 
 TEST(a_snapshot_takes_no_writes) {
   fixture f = open_sample("db");
-  neap_snapshot *snapshot;
-  neap_space *view;
+  neap_space *view = open_view(f);
   neap_batch *batch = neap_batch_new();
+  neap_transaction *transaction;
   size_t done;
-  OK(neap_snapshot_open(f.db, &snapshot, &err));
-  OK(neap_snapshot_space(snapshot, f.space, &view, &err));
+  OK(neap_transaction_begin(f.db, &transaction, &err));
 #define READ_ONLY(call) FAILS(NEAP_READ_ONLY, "snapshot", call)
   READ_ONLY(neap_put(view, S("a"), S("x"), &err));
   READ_ONLY(neap_delete(view, S("a"), &err));
@@ -39,10 +38,18 @@ TEST(a_snapshot_takes_no_writes) {
   READ_ONLY(neap_batch_delete(batch, view, S("a"), &err));
   READ_ONLY(neap_batch_delete_range(batch, view, S("a"), S("z"), 0, &err));
   READ_ONLY(neap_batch_add_many(batch, view, S("ax"), &(neap_entry_lens){1, 1}, 1, &done, &err));
+  READ_ONLY(neap_put_expiring(view, S("a"), S("x"), EXPIRY(NEVER, 0), &err));
+  READ_ONLY(neap_merge(view, S("a"), NEAP_MERGE_APPEND, S("x"), &err));
+  READ_ONLY(neap_compare_and_swap(view, S("a"), S("1"), S("x"), &err));
+  READ_ONLY(neap_batch_require(batch, view, S("a"), S("1"), &err));
+  READ_ONLY(neap_transaction_delete(transaction, view, S("a"), &err));
+  READ_ONLY(neap_space_remove_filter(view, &err));
+  READ_ONLY(neap_space_options(view, NULL, 0, &done, &err));
+  READ_ONLY(neap_space_usage(view, &(neap_usage){0}, &err));
   CHECK(neap_batch_count(batch) == 0);
+  neap_transaction_free(transaction);
   neap_batch_free(batch);
   neap_space_free(view);
-  neap_snapshot_free(snapshot);
   free_unchanged(f);
 }
 

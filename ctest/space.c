@@ -24,6 +24,25 @@ TEST(spaces_are_separate_named_and_listed) {
   free_fixture(f);
 }
 
+TEST(options_are_stored_and_replaced_one_by_one) {
+  fixture f = open_sample("db");
+  neap_space *first, *second;
+  OK(neap_space_open(f.db, "s", "ttl=2h,compression=lz4", &first, &err));
+  OK(neap_space_open(f.db, "s", "keep_newest=2:8,ttl=90s", &second, &err));
+  neap_space_free(first);
+  neap_space_free(second);
+  free_fixture(f);
+
+  f = reopen("db", NULL);
+  const char *wanted = "ttl=90000ms,compression=lz4,keep_newest=2:8";
+  char text[64];
+  size_t len = 0;
+  GIVES(NEAP_BUFFER_TOO_SMALL, neap_space_options(f.space, NULL, 0, &len, &err));
+  OK(neap_space_options(f.space, text, len, &len, &err));
+  CHECK(equals((neap_bytes){text, len}, wanted));
+  free_unchanged(f);
+}
+
 TEST(a_dropped_space_stays_dropped) {
   fixture f = open_sample("db");
   neap_iter *iter;
@@ -61,7 +80,14 @@ TEST(bad_space_calls_change_nothing) {
   REFUSED("space is NULL", neap_space_open(f.db, "new", NULL, NULL, &err));
   REFUSED("empty", neap_space_open(f.db, "", NULL, &space, &err));
   REFUSED("name is not UTF-8", neap_space_open(f.db, "\xff", NULL, &space, &err));
-  REFUSED("allowed: create", neap_space_open(f.db, "new", "colour=red", &space, &err));
+  REFUSED("allowed: compression, create, keep_newest, ttl",
+          neap_space_open(f.db, "new", "colour=red", &space, &err));
+  REFUSED("at least 1ms", neap_space_open(f.db, "s", "ttl=0s", &space, &err));
+  REFUSED("none or lz4", neap_space_open(f.db, "s", "compression=zip", &space, &err));
+  REFUSED("limit of 65536", neap_space_open(f.db, "s", "keep_newest=65537:1", &space, &err));
+  REFUSED("space is NULL", neap_space_options(NULL, NULL, 0, &len, &err));
+  REFUSED("buffer is NULL", neap_space_options(f.space, NULL, 1, &len, &err));
+  REFUSED("len is NULL", neap_space_options(f.space, NULL, 0, NULL, &err));
   REFUSED("db is NULL", neap_space_drop(NULL, "s", &err));
   REFUSED("name is NULL", neap_space_drop(f.db, NULL, &err));
   REFUSED("space is NULL", neap_space_clear(NULL, &err));

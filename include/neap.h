@@ -8,8 +8,9 @@
 //    `neap_error **`. Unless a call says otherwise, a NULL handle or output is refused with
 //    NEAP_INVALID_ARGUMENT. A buffer must not overlap another argument.
 // 2. A call returns a status. For a real failure it also sets *err, if `err` is not NULL, to an
-//    error that you free. NEAP_OK, NEAP_NOT_FOUND, NEAP_DONE and NEAP_BUFFER_TOO_SMALL leave *err
-//    alone. There is no per-thread error. A handle output is NULL unless the status is NEAP_OK.
+//    error that you free. NEAP_OK, NEAP_NOT_FOUND, NEAP_DONE, NEAP_BUFFER_TOO_SMALL, NEAP_CONFLICT
+//    and NEAP_TIMEOUT are answers, and leave *err alone, so always look at the status. There is no
+//    per-thread error. A handle output is NULL unless the status is NEAP_OK.
 // 3. Bytes are a pointer and a length, and are not kept after the call. NULL with length 0 is the
 //    empty string, and with any other is refused; bytes that Neap gives are never NULL. A range is
 //    lower <= key < upper in byte order, and empty if lower >= upper. An empty upper bound means
@@ -20,18 +21,26 @@
 //    that lists what is allowed.
 // 5. Closing is separate from freeing. neap_close wakes blocked calls, waits for running writes,
 //    syncs, releases the directory, and may be repeated. After it, calls on the database and on its
-//    spaces, iterators and snapshots return NEAP_CLOSED, and bytes already given stay valid.
-//    Handles can be freed in any order, and a batch keeps its spaces alive. Freeing NULL does
-//    nothing. Freeing an open database closes it.
+//    spaces, iterators, snapshots, transactions and feeds return NEAP_CLOSED, and bytes already
+//    given stay valid. Handles can be freed in any order, and a batch or a transaction keeps its
+//    spaces alive. Freeing NULL does nothing. Freeing an open database closes it.
 // 6. Threads may share databases, spaces, snapshots, pinned values and resources, and neap_close
-//    may race any call. A batch, an iterator or a configuration has one user at a time, on any
-//    thread. No handle may be freed while another call is using it.
-// 7. A database that has an event callback may run it on the calling thread in neap_open_with,
-//    neap_checkpoint, neap_settle, neap_close, neap_db_free, and any call that writes to it, since
-//    a writer that is held up helps with background work. Reads, iterators, snapshots and the
-//    neap_batch_ calls never call back, and without a callback nothing does.
+//    may race any call. A batch, an iterator, a transaction, a feed or a configuration has one user
+//    at a time, on any thread. No handle may be freed while another call is using it.
+// 7. A callback must return: no exception, no longjmp. It may read and free handles. Writing,
+//    syncing, closing, reclaiming, asking for usage, reading a feed and changing a filter get
+//    NEAP_INVALID_ARGUMENT there. These calls may run a callback on the calling thread:
+//      Event     neap_open_with, neap_checkpoint, neap_settle, neap_reclaim, neap_close,
+//                neap_db_free, and any call that writes to the database, since a writer that is
+//                held up helps with background work. Background threads run it too.
+//      Merge     neap_merge, neap_merge_and_get and neap_commit, for NEAP_MERGE_CUSTOM.
+//      Filter    neap_reclaim. Background threads run it too.
+//      Release   neap_space_set_merge_operator, neap_space_set_filter, neap_space_remove_filter,
+//                neap_space_drop, neap_close, neap_db_free, and whatever runs the two above.
+//    Reads, iterators, snapshots, neap_feed_read, the neap_batch_ calls and the neap_transaction_
+//    calls other than the commit never call back, and without a callback nothing does.
 // 8. In a forked child the parent's databases are closed, and closing or freeing them touches no
-//    file. The child may open databases of its own.
+//    file and releases no context. The child may open databases of its own.
 // 9. No panic crosses the boundary: it becomes NEAP_INTERNAL, and the database stops taking writes.
 //    Neap prints nothing and installs no signal handler.
 // 10. Within one SONAME the ABI only grows. Only neap_* symbols are exported.
@@ -48,6 +57,9 @@
 // The length of a value that is not there.
 #define NEAP_ABSENT SIZE_MAX
 
+// A timeout that never ends.
+#define NEAP_FOREVER UINT64_MAX
+
 // The longest key. A bound, a prefix or the target of a seek may be one byte longer.
 #define NEAP_MAX_KEY_BYTES 65535
 
@@ -57,17 +69,38 @@
 // The most bytes of keys, bounds and values in one batch: 2 GiB.
 #define NEAP_MAX_BATCH_BYTES 2147483648
 
-// The most changes in one batch.
+// The most changes and conditions in one batch.
 #define NEAP_MAX_BATCH_CHANGES 4000000
 
 // The most spaces in one database.
 #define NEAP_MAX_SPACES 16384
 
-// The longest name of a space, without its NUL.
+// The most named consumers of one database's change feed.
+#define NEAP_MAX_CONSUMERS 1024
+
+// The greatest count in the option keep_newest.
+#define NEAP_MAX_KEEP_NEWEST 65536
+
+// The longest name of a space or a consumer, without its NUL.
 #define NEAP_MAX_SPACE_NAME_BYTES 255
 
 // The smallest memory budget: 1 MiB.
 #define NEAP_MIN_MEMORY_BUDGET_BYTES 1048576
+
+// Lets a range delete take an empty upper bound, and so reach to the end of the space.
+#define NEAP_DELETE_TO_END 1
+
+// An expiry that says nothing, so that a put gets its space's ttl.
+#define NEAP_EXPIRY_UNSET 0
+
+// The key does not expire, whatever its space's ttl.
+#define NEAP_EXPIRY_NEVER 1
+
+// The key expires `ms` milliseconds after its commit.
+#define NEAP_EXPIRY_AFTER 2
+
+// The key expires `ms` milliseconds after the Unix epoch.
+#define NEAP_EXPIRY_AT 3
 
 // A merge whose operand and value are 64-bit little-endian integers, and whose result is their
 // sum. It wraps, so it serves signed and unsigned alike. An absent value is zero.
@@ -82,8 +115,30 @@
 // A merge that the space's merge operator works out.
 #define NEAP_MERGE_CUSTOM 4
 
-// Lets a range delete take an empty upper bound, and so reach to the end of the space.
-#define NEAP_DELETE_TO_END 1
+// A change that sets `key` to `value` until `expiry`.
+#define NEAP_CHANGE_PUT 1
+
+// A change that removes `key`.
+#define NEAP_CHANGE_DELETE 2
+
+// A change that removes the range from `key` to `value`. `mode` is 0 or NEAP_DELETE_TO_END.
+#define NEAP_CHANGE_DELETE_RANGE 3
+
+// A change that merges the operand `value` into `key`. `mode` is a NEAP_MERGE_ constant.
+#define NEAP_CHANGE_MERGE 4
+
+// Only into a batch: the condition that `key` holds `value`, as with neap_batch_require.
+#define NEAP_CHANGE_REQUIRE 5
+
+// Only from a feed: `key`, which held `value`, was removed because `expiry` had passed.
+#define NEAP_CHANGE_EXPIRED 6
+
+// Only from a feed: the space was created, or its stored options changed. `value` is all of them,
+// as neap_space_options gives them.
+#define NEAP_CHANGE_SPACE_DEFINED 7
+
+// Only from a feed: the space was dropped.
+#define NEAP_CHANGE_SPACE_DROPPED 8
 
 // Has a commit, and all before it, on disk when it returns.
 #define NEAP_COMMIT_SYNCED 1
@@ -97,6 +152,15 @@
 // Has an iterator give every value as empty, and read none.
 #define NEAP_ITER_KEYS_ONLY 2
 
+// A filter's answer that a key stays. It may be asked again.
+#define NEAP_FILTER_KEEP 0
+
+// A filter's answer that a key is deleted, unless it has been written again meanwhile.
+#define NEAP_FILTER_DROP 1
+
+// Marks the last entry of a commit in a feed.
+#define NEAP_FEED_ENDS_COMMIT 1
+
 // How a call ended. Later versions add statuses; treat one that you do not know as a failure.
 enum neap_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -105,13 +169,13 @@ enum neap_status
  {
   // Success.
   NEAP_OK = 0,
-  // The key, space or database is not there. No error is set.
+  // The key, space, consumer or database is not there. No error is set.
   NEAP_NOT_FOUND = 1,
   // The iterator has no entry to give. No error is set.
   NEAP_DONE = 2,
   // The answer does not fit, and the call reports the room that it needs. No error is set.
   NEAP_BUFFER_TOO_SMALL = 3,
-  // A condition of the commit does not hold, and nothing was changed.
+  // A condition of the commit does not hold, and nothing was changed. No error is set.
   NEAP_CONFLICT = 4,
   // The call was refused as it stands, and changed nothing.
   NEAP_INVALID_ARGUMENT = 5,
@@ -135,6 +199,8 @@ enum neap_status
   NEAP_SPACE_DROPPED = 14,
   // The changes that a feed would give next are no longer in the log.
   NEAP_FELL_BEHIND = 15,
+  // The feed had no change to give in the time allowed. No error is set.
+  NEAP_TIMEOUT = 16,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -167,29 +233,11 @@ typedef int32_t neap_level;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// What a change in a batch does. Later versions add kinds.
-enum neap_change_kind
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : int32_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-  // Sets `key` to `value`.
-  NEAP_CHANGE_PUT = 1,
-  // Removes `key`. `value` is empty.
-  NEAP_CHANGE_DELETE = 2,
-  // Removes the range whose lower bound is `key` and whose upper bound is `value`.
-  NEAP_CHANGE_DELETE_RANGE = 3,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum neap_change_kind neap_change_kind;
-#else
-typedef int32_t neap_change_kind;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
-
 // Changes to any spaces of one database, which neap_commit applies in order and atomically.
 typedef struct neap_batch neap_batch;
+
+// The entry that a filter is being asked about. It is not yours to free.
+typedef struct neap_candidate neap_candidate;
 
 // What neap_open_with takes besides options.
 typedef struct neap_config neap_config;
@@ -200,12 +248,19 @@ typedef struct neap_db neap_db;
 // A failure: its status, and a message that names the cause.
 typedef struct neap_error neap_error;
 
+// Reads the changes that follow a position, in commit order. It never shows one that a power cut
+// could take back. The log that it still needs is kept, up to the option feed_retention.
+typedef struct neap_feed neap_feed;
+
 // Walks a range of one space in either direction, as it was when the iterator was opened.
 //
 // Each step or seek gives the entry that it lands on, or returns NEAP_DONE. The bytes are valid
 // until the next call on the iterator. A new iterator stands outside the range: next goes to the
 // first entry, and prev to the last. One that has run off an end comes back in at that end.
 typedef struct neap_iter neap_iter;
+
+// The value that a merge operator is making. It starts empty, and is not yours to free.
+typedef struct neap_merge_result neap_merge_result;
 
 // Keeps the bytes of one value valid.
 typedef struct neap_pinned neap_pinned;
@@ -219,12 +274,28 @@ typedef struct neap_snapshot neap_snapshot;
 // A named, ordered map from keys to values: as it is now, or read-only as a snapshot saw it.
 typedef struct neap_space neap_space;
 
+// Reads and writes that take effect as if nothing else had run meanwhile, or not at all.
+//
+// It takes no locks. Its reads see the moment at which it began, and its own writes. Like a
+// snapshot, it holds the memory and files of that moment until it is committed or freed.
+typedef struct neap_transaction neap_transaction;
+
 // Receives an event. The message is one line of UTF-8, valid until the callback returns.
 //
 // It runs on any thread, perhaps on several at once, and holds up the work that it is told about.
-// It may read the database; writing, syncing and closing get NEAP_INVALID_ARGUMENT. It must
-// return: no exception, no longjmp.
+// See also convention 7.
 typedef void (*neap_event_callback)(void *context, neap_level level, const char *message);
+
+// Bytes on disk. What a write replaces is found in the background, and counts as live until then.
+// After neap_reclaim the figures are exact.
+typedef struct {
+  // Current keys and values, with their share of the index and of the log's framing.
+  uint64_t live_bytes;
+  // What reclaiming can give back.
+  uint64_t dead_bytes;
+  // What is kept only for snapshots, iterators, transactions, pinned values and feeds.
+  uint64_t held_bytes;
+} neap_usage;
 
 // Bytes that belong to someone else.
 typedef struct {
@@ -232,20 +303,86 @@ typedef struct {
   size_t len;
 } neap_bytes;
 
+// When a key expires. From then on it is absent, and no older value shows through.
+typedef struct {
+  // A NEAP_EXPIRY_ constant.
+  uint32_t kind;
+  // Must be 0, except with NEAP_EXPIRY_AFTER and NEAP_EXPIRY_AT.
+  uint64_t ms;
+} neap_expiry;
+
 // The lengths of one entry among many that are packed: key, value, key, value, without padding.
 typedef struct {
   size_t key_len;
   size_t value_len;
 } neap_entry_lens;
 
-// One change in a batch.
+// As neap_change, for a change whose key and value are packed among others, without padding.
 typedef struct {
-  neap_change_kind kind;
+  uint32_t kind;
+  uint32_t mode;
+  neap_expiry expiry;
+  size_t key_len;
+  size_t value_len;
+} neap_packed_change;
+
+// One change in a batch. What its kind does not use is zero or empty.
+typedef struct {
+  // A NEAP_CHANGE_ constant. Later versions add kinds.
+  uint32_t kind;
+  uint32_t mode;
+  neap_expiry expiry;
   // The name of the space, without a NUL.
   neap_bytes space;
   neap_bytes key;
   neap_bytes value;
 } neap_change;
+
+// Returns NEAP_FILTER_DROP for a key that should go. Anything else keeps it. The key and
+// `candidate` are valid until it returns.
+//
+// It runs on a background thread or in neap_reclaim, on one thread at a time. See also
+// convention 7.
+typedef uint32_t (*neap_filter_callback)(void *context,
+                                         const void *key,
+                                         size_t key_len,
+                                         neap_candidate *candidate);
+
+// Lets go of the context of a merge operator or a filter. It may be NULL.
+//
+// It is called exactly once for each call that was given it, and the callback never runs with that
+// context again. If that call fails, it is before that returns. Otherwise it is when the callback
+// is replaced or removed, its space is dropped, or the database closes: in the call that does so,
+// or else on the thread that is using the callback just then, and never later than the close.
+typedef void (*neap_release_callback)(void *context);
+
+// Works out a NEAP_MERGE_CUSTOM: writes the key's new value to `result`, and returns NEAP_OK.
+// Anything else refuses the whole commit with NEAP_INVALID_ARGUMENT. For an absent key, value_len
+// is NEAP_ABSENT. The bytes and `result` are valid until it returns.
+//
+// It runs on the thread that commits, and holds up all other writers. It may run more than once
+// for one merge, so it should be quick and have no effects. See also convention 7.
+typedef int32_t (*neap_merge_callback)(void *context,
+                                       const void *key,
+                                       size_t key_len,
+                                       const void *value,
+                                       size_t value_len,
+                                       const void *operand,
+                                       size_t operand_len,
+                                       neap_merge_result *result);
+
+// One change from a feed. Its bytes are the name of its space, without a NUL, its key and its
+// value.
+typedef struct {
+  // The number of its commit. Numbers rise, but the engine's own commits leave gaps.
+  uint64_t sequence;
+  // NEAP_FEED_ENDS_COMMIT or 0. Later versions add flags.
+  uint32_t flags;
+  size_t space_len;
+  // A merge shows as a put of its result, and a filter's drop as a delete. The expiry of a put
+  // is NEAP_EXPIRY_NEVER or NEAP_EXPIRY_AT.
+  neap_packed_change change;
+} neap_feed_entry;
 
 #ifdef __cplusplus
 extern "C" {
@@ -302,6 +439,7 @@ void neap_resources_free(neap_resources *resources);
 //   create=true|false           With false, a missing database is NEAP_NOT_FOUND.
 //   durability=synced|buffered  When a write returns, it is on disk; or it survives the death of
 //                               the process, and is on disk within a second or at neap_sync.
+//   feed_retention=4GiB         The most log to keep for a feed that lags.
 //   memory_budget=256MiB        The most heap to use, in B, KiB, MiB or GiB.
 //   read_mode=mapped|pread      With pread, reads are slower, but a media error is NEAP_IO rather
 //                               than SIGBUS.
@@ -343,14 +481,21 @@ neap_status neap_close(neap_db *db, neap_error **err);
 // Closes the database, even if other handles on it remain, and frees this one. Call neap_close
 // first to learn of a failure.
 //
-// Inside a callback it cannot close. The database then closes when the last of its spaces,
-// snapshots, iterators and batches lets go of it, and that call may call back.
+// Inside a callback it cannot close. The database then closes when the last of its other handles
+// lets go of it, and that call may call back.
 void neap_db_free(neap_db *db);
 
 // Opens the space called `name`, which must not be empty. A missing one is created, in a synced
-// commit whatever the durability. The one option:
+// commit whatever the durability. The options, with the default first:
 //
-//   create=true|false  With false, a missing space is NEAP_NOT_FOUND.
+//   create=true|false     With false, a missing space is NEAP_NOT_FOUND.
+//   ttl=none|90s          How long keys live unless their put says otherwise: ms, s, m, h or d.
+//   compression=none|lz4  With lz4, values over 128 bytes that shrink are stored compressed.
+//   keep_newest=all|1:32  With COUNT:LENGTH, of the keys that share their first LENGTH bytes, all
+//                         but the COUNT greatest are dropped, in the background or by neap_reclaim.
+//
+// The last three are stored with the space. Each one that is given replaces the stored one, in a
+// synced commit, and the others are kept. A new ttl or compression applies to later writes.
 neap_status neap_space_open(neap_db *db,
                             const char *name,
                             const char *options,
@@ -359,6 +504,14 @@ neap_status neap_space_open(neap_db *db,
 
 // The space's name, or "" for NULL. The string is valid until the handle is freed.
 const char *neap_space_name(const neap_space *space);
+
+// Copies the space's stored options, as text that neap_space_open takes but without a NUL, to
+// `buffer`. Sets *len on NEAP_OK and on NEAP_BUFFER_TOO_SMALL.
+neap_status neap_space_options(neap_space *space,
+                               void *buffer,
+                               size_t capacity,
+                               size_t *len,
+                               neap_error **err);
 
 // Copies the names of all spaces, in order and each followed by a NUL, to `buffer`.
 // Sets *len to their length together on NEAP_OK and on NEAP_BUFFER_TOO_SMALL.
@@ -380,17 +533,11 @@ neap_status neap_space_drop(neap_db *db, const char *name, neap_error **err);
 // Frees the handle. The space and its data stay.
 void neap_space_free(neap_space *space);
 
-// Combines `operand` with the value of `key`, atomically, as the NEAP_MERGE_ constant `op` says.
-//
-// The result is stored as a plain value. It keeps the key's expiry, and an absent key gets its
-// space's ttl. An operand or a value that does not suit `op` is NEAP_INVALID_ARGUMENT.
-neap_status neap_merge(neap_space *space,
-                       const void *key,
-                       size_t key_len,
-                       uint32_t op,
-                       const void *operand,
-                       size_t operand_len,
-                       neap_error **err);
+// Gives the usage of all the database's files but the manifest.
+neap_status neap_db_usage(neap_db *db, neap_usage *usage, neap_error **err);
+
+// Gives the space's share of the database's files.
+neap_status neap_space_usage(neap_space *space, neap_usage *usage, neap_error **err);
 
 // Copies the value of `key` to `buffer`, or returns NEAP_NOT_FOUND.
 // Sets *value_len on NEAP_OK, and on NEAP_BUFFER_TOO_SMALL, which copies nothing.
@@ -439,8 +586,8 @@ neap_status neap_get_many(neap_space *space,
                           size_t *done,
                           neap_error **err);
 
-// Lends the value of `key` where it lies, without a copy unless it is small, or returns
-// NEAP_NOT_FOUND.
+// Lends the value of `key` where it lies, without a copy unless it is small or compressed, or
+// returns NEAP_NOT_FOUND.
 //
 // The bytes are valid until *pinned is freed, whatever becomes of the key or the database. Until
 // then the file that holds them keeps its disk space.
@@ -466,7 +613,7 @@ neap_status neap_estimate(neap_space *space,
                           uint64_t *bytes,
                           neap_error **err);
 
-// Sets `key` to `value`.
+// Sets `key` to `value`. It expires if its space has a ttl.
 neap_status neap_put(neap_space *space,
                      const void *key,
                      size_t key_len,
@@ -487,6 +634,65 @@ neap_status neap_delete_range(neap_space *space,
                               uint32_t flags,
                               neap_error **err);
 
+// If `key` holds `expected`, sets it to `value`, atomically; otherwise returns NEAP_CONFLICT.
+// An expected_len of NEAP_ABSENT expects no key, and a value_len of NEAP_ABSENT removes it.
+neap_status neap_compare_and_swap(neap_space *space,
+                                  const void *key,
+                                  size_t key_len,
+                                  const void *expected,
+                                  size_t expected_len,
+                                  const void *value,
+                                  size_t value_len,
+                                  neap_error **err);
+
+// Sets `key` to `value` until `expiry`. A time that has passed leaves the key absent.
+neap_status neap_put_expiring(neap_space *space,
+                              const void *key,
+                              size_t key_len,
+                              const void *value,
+                              size_t value_len,
+                              neap_expiry expiry,
+                              neap_error **err);
+
+// Gives the expiry of `key`, as NEAP_EXPIRY_NEVER or NEAP_EXPIRY_AT, or returns NEAP_NOT_FOUND.
+neap_status neap_get_expiry(neap_space *space,
+                            const void *key,
+                            size_t key_len,
+                            neap_expiry *expiry,
+                            neap_error **err);
+
+// As neap_get_expiry for each of `count` keys in turn, into `expiries`, which has room for
+// `count`. An absent key gets NEAP_EXPIRY_UNSET.
+neap_status neap_get_expiry_many(neap_space *space,
+                                 const neap_bytes *keys,
+                                 size_t count,
+                                 neap_expiry *expiries,
+                                 neap_error **err);
+
+// Combines `operand` with the value of `key`, atomically, as the NEAP_MERGE_ constant `op` says.
+//
+// The result is stored as a plain value. It keeps the key's expiry, and an absent key gets its
+// space's ttl. An operand or a value that does not suit `op` is NEAP_INVALID_ARGUMENT.
+neap_status neap_merge(neap_space *space,
+                       const void *key,
+                       size_t key_len,
+                       uint32_t op,
+                       const void *operand,
+                       size_t operand_len,
+                       neap_error **err);
+
+// As neap_merge, and lends the new value until *pinned is freed.
+neap_status neap_merge_and_get(neap_space *space,
+                               const void *key,
+                               size_t key_len,
+                               uint32_t op,
+                               const void *operand,
+                               size_t operand_len,
+                               neap_pinned **pinned,
+                               const void **value,
+                               size_t *value_len,
+                               neap_error **err);
+
 // An empty batch. Never NULL.
 neap_batch *neap_batch_new(void);
 
@@ -498,6 +704,26 @@ neap_status neap_batch_put(neap_batch *batch,
                            const void *value,
                            size_t value_len,
                            neap_error **err);
+
+// Adds a change that sets `key` to `value` until `expiry`.
+neap_status neap_batch_put_expiring(neap_batch *batch,
+                                    neap_space *space,
+                                    const void *key,
+                                    size_t key_len,
+                                    const void *value,
+                                    size_t value_len,
+                                    neap_expiry expiry,
+                                    neap_error **err);
+
+// Adds a merge, as neap_merge makes it, with what `key` holds after this batch's earlier changes.
+neap_status neap_batch_merge(neap_batch *batch,
+                             neap_space *space,
+                             const void *key,
+                             size_t key_len,
+                             uint32_t op,
+                             const void *operand,
+                             size_t operand_len,
+                             neap_error **err);
 
 // Adds a change that removes `key`.
 neap_status neap_batch_delete(neap_batch *batch,
@@ -517,6 +743,16 @@ neap_status neap_batch_delete_range(neap_batch *batch,
                                     uint32_t flags,
                                     neap_error **err);
 
+// Adds the condition that, just before the commit, `key` holds `value`, or is absent if value_len
+// is NEAP_ABSENT. It counts towards the batch's limits, but is not among its changes.
+neap_status neap_batch_require(neap_batch *batch,
+                               neap_space *space,
+                               const void *key,
+                               size_t key_len,
+                               const void *value,
+                               size_t value_len,
+                               neap_error **err);
+
 // Adds `count` puts and deletes, packed in `entries` as neap_iter_next_many packs them. A
 // value_len of NEAP_ABSENT makes an entry a delete, which has no bytes of value.
 //
@@ -530,10 +766,21 @@ neap_status neap_batch_add_many(neap_batch *batch,
                                 size_t *done,
                                 neap_error **err);
 
+// As neap_batch_add_many, for every kind of change and for conditions. What an entry's kind does
+// not use must be zero.
+neap_status neap_batch_add_changes(neap_batch *batch,
+                                   neap_space *space,
+                                   const void *entries,
+                                   size_t entries_len,
+                                   const neap_packed_change *changes,
+                                   size_t count,
+                                   size_t *done,
+                                   neap_error **err);
+
 // The number of changes, or 0 for NULL.
 size_t neap_batch_count(const neap_batch *batch);
 
-// The length of all keys, bounds and values together, or 0 for NULL.
+// The length of all keys, bounds and values together, those of conditions too, or 0 for NULL.
 size_t neap_batch_size_bytes(const neap_batch *batch);
 
 // Describes the changes in order, in an array with room for `capacity`. Sets *count on NEAP_OK,
@@ -546,22 +793,23 @@ neap_status neap_batch_changes(const neap_batch *batch,
                                size_t *count,
                                neap_error **err);
 
-// Applies all of the batch or none of it, and leaves the batch as it is.
-//
-// `flags` is NEAP_COMMIT_SYNCED, NEAP_COMMIT_BUFFERED, or 0 for the database's durability.
-// *sequence gets the commit's number, unless `sequence` is NULL. An empty batch commits nothing,
-// and gives the number of the last commit.
-neap_status neap_commit(neap_db *db,
-                        const neap_batch *batch,
-                        uint32_t flags,
-                        uint64_t *sequence,
-                        neap_error **err);
-
 // Empties the batch and lets go of its spaces, but keeps its memory for reuse. NULL does nothing.
 void neap_batch_clear(neap_batch *batch);
 
 // Frees a batch.
 void neap_batch_free(neap_batch *batch);
+
+// Applies all of the batch or none of it, and leaves the batch as it is. Returns NEAP_CONFLICT if
+// one of its conditions does not hold.
+//
+// `flags` is NEAP_COMMIT_SYNCED, NEAP_COMMIT_BUFFERED, or 0 for the database's durability.
+// *sequence gets the commit's number, unless `sequence` is NULL. A batch without changes commits
+// nothing, and gives the number of the last commit.
+neap_status neap_commit(neap_db *db,
+                        const neap_batch *batch,
+                        uint32_t flags,
+                        uint64_t *sequence,
+                        neap_error **err);
 
 // Opens an iterator over a range. `flags` is any of NEAP_ITER_REVERSE and NEAP_ITER_KEYS_ONLY.
 // While it lives, the memory and files of its moment are not given back.
@@ -646,7 +894,8 @@ uint64_t neap_snapshot_sequence(const neap_snapshot *snapshot);
 // Gives a handle on `space`, which is from neap_space_open, as the snapshot saw it; or returns
 // NEAP_NOT_FOUND if it did not exist then.
 //
-// Every read takes *view, and every write returns NEAP_READ_ONLY. Free it with neap_space_free.
+// Every read of keys takes *view. Writes, and calls for a space's options, usage or callbacks,
+// return NEAP_READ_ONLY. Free it with neap_space_free.
 neap_status neap_snapshot_space(neap_snapshot *snapshot,
                                 neap_space *space,
                                 neap_space **view,
@@ -654,6 +903,168 @@ neap_status neap_snapshot_space(neap_snapshot *snapshot,
 
 // Frees a snapshot. The spaces that it gave go on seeing its moment.
 void neap_snapshot_free(neap_snapshot *snapshot);
+
+// Begins a transaction.
+neap_status neap_transaction_begin(neap_db *db, neap_transaction **transaction, neap_error **err);
+
+// As neap_get. Unless the transaction wrote `key` first, its commit requires that the key still
+// holds what was read, or is still absent.
+neap_status neap_transaction_get(neap_transaction *transaction,
+                                 neap_space *space,
+                                 const void *key,
+                                 size_t key_len,
+                                 void *buffer,
+                                 size_t capacity,
+                                 size_t *value_len,
+                                 neap_error **err);
+
+// As neap_transaction_get for `count` keys, which are answered as neap_get_many answers them.
+neap_status neap_transaction_get_many(neap_transaction *transaction,
+                                      neap_space *space,
+                                      const neap_bytes *keys,
+                                      size_t count,
+                                      void *buffer,
+                                      size_t capacity,
+                                      size_t *value_lens,
+                                      size_t *done,
+                                      neap_error **err);
+
+// Sets `key` to `value`.
+neap_status neap_transaction_put(neap_transaction *transaction,
+                                 neap_space *space,
+                                 const void *key,
+                                 size_t key_len,
+                                 const void *value,
+                                 size_t value_len,
+                                 neap_error **err);
+
+// Sets `key` to `value` until `expiry`. The transaction itself sees it whatever the time.
+neap_status neap_transaction_put_expiring(neap_transaction *transaction,
+                                          neap_space *space,
+                                          const void *key,
+                                          size_t key_len,
+                                          const void *value,
+                                          size_t value_len,
+                                          neap_expiry expiry,
+                                          neap_error **err);
+
+// Removes `key`.
+neap_status neap_transaction_delete(neap_transaction *transaction,
+                                    neap_space *space,
+                                    const void *key,
+                                    size_t key_len,
+                                    neap_error **err);
+
+// As neap_batch_add_changes, for NEAP_CHANGE_PUT and NEAP_CHANGE_DELETE alone.
+neap_status neap_transaction_add_changes(neap_transaction *transaction,
+                                         neap_space *space,
+                                         const void *entries,
+                                         size_t entries_len,
+                                         const neap_packed_change *changes,
+                                         size_t count,
+                                         size_t *done,
+                                         neap_error **err);
+
+// Applies the transaction's writes, with `flags` and `sequence` as in neap_commit. Returns
+// NEAP_CONFLICT if a key that it read no longer holds what it read; run it again in a new one.
+//
+// Unless `flags` is refused, this ends the transaction whatever the result: it can only be freed.
+neap_status neap_transaction_commit(neap_transaction *transaction,
+                                    uint32_t flags,
+                                    uint64_t *sequence,
+                                    neap_error **err);
+
+// Frees a transaction. If it has not been committed, its writes are discarded.
+void neap_transaction_free(neap_transaction *transaction);
+
+// Sets or replaces the space's filter, until the database closes. From now on, from time to time
+// and in neap_reclaim, it is shown all the space's keys in order. Its drops are logged deletes.
+neap_status neap_space_set_filter(neap_space *space,
+                                  neap_filter_callback callback,
+                                  void *context,
+                                  neap_release_callback release,
+                                  neap_error **err);
+
+// Removes the space's filter, if it has one, and waits for it if it is running.
+neap_status neap_space_remove_filter(neap_space *space, neap_error **err);
+
+// Lends the candidate's value until the filter returns. It is read only if this is called, and if
+// reading fails, the key is kept whatever the filter says.
+neap_status neap_candidate_value(neap_candidate *candidate,
+                                 const void **value,
+                                 size_t *value_len,
+                                 neap_error **err);
+
+// Sets or replaces the space's merge operator, for all handles, until the database closes. Reading
+// what was merged never needs it.
+neap_status neap_space_set_merge_operator(neap_space *space,
+                                          neap_merge_callback callback,
+                                          void *context,
+                                          neap_release_callback release,
+                                          neap_error **err);
+
+// Adds bytes to the end of the new value.
+neap_status neap_merge_result_append(neap_merge_result *result,
+                                     const void *bytes,
+                                     size_t bytes_len,
+                                     neap_error **err);
+
+// Opens a feed of the commits after `sequence`, such as a snapshot's. It keeps the log only while
+// it is open, so earlier commits are there only as far as the log still holds them.
+neap_status neap_feed_open(neap_db *db, uint64_t sequence, neap_feed **feed, neap_error **err);
+
+// Describes up to `max_count` changes in `entries`, packs their bytes in `buffer` without padding,
+// and sets *count to their number. `max_count` must be at least 1. A commit may span several
+// calls.
+//
+// NEAP_OK means one change or more. If none is ready, it waits up to `timeout_ms`, which may be 0
+// or NEAP_FOREVER, and then returns NEAP_TIMEOUT. Buffered commits that it would wait for are
+// synced at once, and neap_close ends the wait with NEAP_CLOSED. If the first change does not fit,
+// the result is NEAP_BUFFER_TOO_SMALL, entries[0] describes it, and it is left for the next call,
+// as is an error that follows some changes. NEAP_FELL_BEHIND means that the next ones are gone.
+neap_status neap_feed_read(neap_feed *feed,
+                           uint64_t timeout_ms,
+                           void *buffer,
+                           size_t capacity,
+                           neap_feed_entry *entries,
+                           size_t max_count,
+                           size_t *count,
+                           neap_error **err);
+
+// The sequence number of the last commit that has been read to its end, or 0 for NULL.
+uint64_t neap_feed_position(const neap_feed *feed);
+
+// Frees a feed. A named consumer stays where it last acknowledged.
+void neap_feed_free(neap_feed *feed);
+
+// Opens a feed of the changes that the consumer `name` has not acknowledged. A new consumer starts
+// at the last commit. The log is kept for it across restarts, until it is removed.
+neap_status neap_consumer_open(neap_db *db, const char *name, neap_feed **feed, neap_error **err);
+
+// Records, in a synced commit, that the consumer of a feed from neap_consumer_open is done with
+// every commit up to `sequence`. Returns NEAP_NOT_FOUND if the consumer has been removed.
+//
+// A number that is not past the recorded one changes nothing. One past the feed's position makes
+// it skip ahead: after NEAP_FELL_BEHIND, catch up from a snapshot and acknowledge that one's
+// number.
+neap_status neap_feed_acknowledge(neap_feed *feed, uint64_t sequence, neap_error **err);
+
+// Copies the names of all consumers, in order and each followed by a NUL, to `buffer`, and the
+// last commit that each has acknowledged to `positions`, which has room for `max_count`.
+//
+// Sets *len to the names' length together, and *count to their number, on NEAP_OK and on
+// NEAP_BUFFER_TOO_SMALL.
+neap_status neap_consumer_list(neap_db *db,
+                               void *buffer,
+                               size_t capacity,
+                               size_t *len,
+                               uint64_t *positions,
+                               size_t max_count,
+                               size_t *count,
+                               neap_error **err);
+
+// Forgets the consumer `name` and keeps no more log for it, or returns NEAP_NOT_FOUND.
+neap_status neap_consumer_remove(neap_db *db, const char *name, neap_error **err);
 
 #ifdef __cplusplus
 }  // extern "C"

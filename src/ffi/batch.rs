@@ -2,63 +2,55 @@
 
 use std::ffi::c_void;
 
-use super::db::neap_db;
+use super::change::{neap_change, neap_packed_change};
 use super::error::neap_status::{self, *};
-use super::error::{check_flags, invalid, neap_error};
+use super::error::{Result, neap_error};
+use super::expiry::neap_expiry;
 use super::guard::{free, guard, quietly};
+use super::merge::merge_op;
 use super::packer::neap_entry_lens;
-use super::pointer::{self, Handle, Out, give, handle, handle_mut, neap_bytes};
-use super::read::NEAP_ABSENT;
+use super::pointer::{self, Handle, Out, give, handle, handle_mut};
+use super::request::{Request, unpack};
 use super::space::neap_space;
 use super::write::deletable;
-use crate::limits::{MAX_BATCH_BYTES, MAX_BATCH_CHANGES};
-use crate::{Batch, Change, Durability, Space};
-
-/// Has a commit, and all before it, on disk when it returns.
-pub const NEAP_COMMIT_SYNCED: u32 = 1;
-/// Has a commit return before it is on disk, as with durability=buffered.
-pub const NEAP_COMMIT_BUFFERED: u32 = 2;
+use crate::Batch;
 
 /// Changes to any spaces of one database, which neap_commit applies in order and atomically.
-pub struct neap_batch(Batch);
+pub struct neap_batch(pub(super) Batch);
 
 impl Handle for neap_batch {
     const NAME: &str = "batch";
 }
 
-/// What a change in a batch does. Later versions add kinds.
-#[repr(i32)]
-pub enum neap_change_kind {
-    /// Sets `key` to `value`.
-    NEAP_CHANGE_PUT = 1,
-    /// Removes `key`. `value` is empty.
-    NEAP_CHANGE_DELETE = 2,
-    /// Removes the range whose lower bound is `key` and whose upper bound is `value`.
-    NEAP_CHANGE_DELETE_RANGE = 3,
+/// Makes a call that adds one change or condition.
+#[inline(always)]
+unsafe fn add<'a>(
+    batch: *mut neap_batch,
+    space: *mut neap_space,
+    err: *mut *mut neap_error,
+    request: impl FnOnce() -> Result<Request<'a>>,
+) -> neap_status {
+    guard(space, err, || {
+        request()?.add_to_batch(&mut handle_mut(batch)?.0, handle(space)?.live()?)?;
+        Ok(NEAP_OK)
+    })
 }
 
-/// One change in a batch.
-#[repr(C)]
-pub struct neap_change {
-    pub kind: neap_change_kind,
-    /// The name of the space, without a NUL.
-    pub space: neap_bytes,
-    pub key: neap_bytes,
-    pub value: neap_bytes,
-}
-
-impl From<(&Space, Change<'_>)> for neap_change {
-    fn from((space, change): (&Space, Change<'_>)) -> Self {
-        use neap_change_kind::*;
-        let (kind, key, value) = match change {
-            Change::PutExpiring { .. } | Change::Merge { .. } => unreachable!("C adds none"),
-            Change::Put { key, value } => (NEAP_CHANGE_PUT, key, Some(value)),
-            Change::Delete { key } => (NEAP_CHANGE_DELETE, key, None),
-            Change::DeleteRange { lower, upper } => (NEAP_CHANGE_DELETE_RANGE, lower, upper),
-        };
-        let (space, value) = (space.name().as_bytes(), value.unwrap_or_default());
-        Self { kind, space: space.into(), key: key.into(), value: value.into() }
-    }
+/// Makes a call that adds packed changes.
+unsafe fn add_packed<T: Copy + Into<neap_packed_change>>(
+    batch: *mut neap_batch,
+    space: *mut neap_space,
+    entries: (*const c_void, usize),
+    heads: (&str, *const T, usize),
+    done: *mut usize,
+    err: *mut *mut neap_error,
+) -> neap_status {
+    guard(space, err, || {
+        let done = Out::zeroed("done", done)?;
+        let (batch, space) = (&mut handle_mut(batch)?.0, handle(space)?.live()?);
+        unpack(entries, heads, done, |request| request.add_to_batch(batch, space))?;
+        Ok(NEAP_OK)
+    })
 }
 
 /// An empty batch. Never NULL.
@@ -78,10 +70,44 @@ pub unsafe extern "C" fn neap_batch_put(
     value_len: usize,
     err: *mut *mut neap_error,
 ) -> neap_status {
-    guard(space, err, || {
+    add(batch, space, err, || {
+        Ok(Request::Put(pointer::key(key, key_len)?, pointer::value(value, value_len)?, None))
+    })
+}
+
+/// Adds a change that sets `key` to `value` until `expiry`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn neap_batch_put_expiring(
+    batch: *mut neap_batch,
+    space: *mut neap_space,
+    key: *const c_void,
+    key_len: usize,
+    value: *const c_void,
+    value_len: usize,
+    expiry: neap_expiry,
+    err: *mut *mut neap_error,
+) -> neap_status {
+    add(batch, space, err, || {
         let (key, value) = (pointer::key(key, key_len)?, pointer::value(value, value_len)?);
-        handle_mut(batch)?.0.put(handle(space)?.live()?, key, value)?;
-        Ok(NEAP_OK)
+        Ok(Request::Put(key, value, expiry.decode()?))
+    })
+}
+
+/// Adds a merge, as neap_merge makes it, with what `key` holds after this batch's earlier changes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn neap_batch_merge(
+    batch: *mut neap_batch,
+    space: *mut neap_space,
+    key: *const c_void,
+    key_len: usize,
+    op: u32,
+    operand: *const c_void,
+    operand_len: usize,
+    err: *mut *mut neap_error,
+) -> neap_status {
+    add(batch, space, err, || {
+        let (key, operand) = (pointer::key(key, key_len)?, pointer::operand(operand, operand_len)?);
+        Ok(Request::Merge(key, merge_op(op)?, operand))
     })
 }
 
@@ -94,10 +120,7 @@ pub unsafe extern "C" fn neap_batch_delete(
     key_len: usize,
     err: *mut *mut neap_error,
 ) -> neap_status {
-    guard(space, err, || {
-        handle_mut(batch)?.0.delete(handle(space)?.live()?, pointer::key(key, key_len)?)?;
-        Ok(NEAP_OK)
-    })
+    add(batch, space, err, || Ok(Request::Delete(pointer::key(key, key_len)?)))
 }
 
 /// Adds a change that removes every key in a range, including those put earlier in this batch. An
@@ -113,10 +136,27 @@ pub unsafe extern "C" fn neap_batch_delete_range(
     flags: u32,
     err: *mut *mut neap_error,
 ) -> neap_status {
-    guard(space, err, || {
-        let range = deletable(pointer::range(lower, lower_len, upper, upper_len)?, flags)?;
-        handle_mut(batch)?.0.delete_range(handle(space)?.live()?, range)?;
-        Ok(NEAP_OK)
+    add(batch, space, err, || {
+        let range = pointer::range(lower, lower_len, upper, upper_len)?;
+        Ok(Request::DeleteRange(deletable(range, flags)?))
+    })
+}
+
+/// Adds the condition that, just before the commit, `key` holds `value`, or is absent if value_len
+/// is NEAP_ABSENT. It counts towards the batch's limits, but is not among its changes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn neap_batch_require(
+    batch: *mut neap_batch,
+    space: *mut neap_space,
+    key: *const c_void,
+    key_len: usize,
+    value: *const c_void,
+    value_len: usize,
+    err: *mut *mut neap_error,
+) -> neap_status {
+    add(batch, space, err, || {
+        let value = pointer::value_if_any("value", value, value_len)?;
+        Ok(Request::Require(pointer::key(key, key_len)?, value))
     })
 }
 
@@ -135,23 +175,23 @@ pub unsafe extern "C" fn neap_batch_add_many(
     done: *mut usize,
     err: *mut *mut neap_error,
 ) -> neap_status {
-    guard(space, err, || {
-        let done = Out::zeroed("done", done)?;
-        let (batch, space) = (&mut handle_mut(batch)?.0, handle(space)?.live()?);
-        let mut rest =
-            pointer::array::<u8>("entries", entries.cast(), entries_len, MAX_BATCH_BYTES)?;
-        for (i, lens) in pointer::array("lens", lens, count, MAX_BATCH_CHANGES)?.iter().enumerate()
-        {
-            let past_the_end = || invalid(format_args!("entry {i} reaches past entries_len"));
-            let mut take = |len| rest.split_off(..len).ok_or_else(past_the_end);
-            match lens.value_len {
-                NEAP_ABSENT => batch.delete(space, take(lens.key_len)?)?,
-                value_len => batch.put(space, take(lens.key_len)?, take(value_len)?)?,
-            }
-            done.set(i + 1);
-        }
-        Ok(NEAP_OK)
-    })
+    add_packed(batch, space, (entries, entries_len), ("lens", lens, count), done, err)
+}
+
+/// As neap_batch_add_many, for every kind of change and for conditions. What an entry's kind does
+/// not use must be zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn neap_batch_add_changes(
+    batch: *mut neap_batch,
+    space: *mut neap_space,
+    entries: *const c_void,
+    entries_len: usize,
+    changes: *const neap_packed_change,
+    count: usize,
+    done: *mut usize,
+    err: *mut *mut neap_error,
+) -> neap_status {
+    add_packed(batch, space, (entries, entries_len), ("changes", changes, count), done, err)
 }
 
 /// The number of changes, or 0 for NULL.
@@ -160,7 +200,7 @@ pub unsafe extern "C" fn neap_batch_count(batch: *const neap_batch) -> usize {
     handle(batch).map_or(0, |batch| batch.0.len())
 }
 
-/// The length of all keys, bounds and values together, or 0 for NULL.
+/// The length of all keys, bounds and values together, those of conditions too, or 0 for NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_batch_size_bytes(batch: *const neap_batch) -> usize {
     handle(batch).map_or(0, |batch| batch.0.size_bytes())
@@ -185,33 +225,6 @@ pub unsafe extern "C" fn neap_batch_changes(
             return Ok(NEAP_BUFFER_TOO_SMALL);
         }
         slots.iter_mut().zip(batch.changes()).for_each(|(slot, change)| *slot = change.into());
-        Ok(NEAP_OK)
-    })
-}
-
-/// Applies all of the batch or none of it, and leaves the batch as it is.
-///
-/// `flags` is NEAP_COMMIT_SYNCED, NEAP_COMMIT_BUFFERED, or 0 for the database's durability.
-/// *sequence gets the commit's number, unless `sequence` is NULL. An empty batch commits nothing,
-/// and gives the number of the last commit.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn neap_commit(
-    db: *mut neap_db,
-    batch: *const neap_batch,
-    flags: u32,
-    sequence: *mut u64,
-    err: *mut *mut neap_error,
-) -> neap_status {
-    guard(db, err, || {
-        let (db, batch) = (&handle(db)?.0, &handle(batch)?.0);
-        check_flags(flags, NEAP_COMMIT_SYNCED | NEAP_COMMIT_BUFFERED)?;
-        let number = match flags {
-            0 => db.commit(batch)?,
-            NEAP_COMMIT_SYNCED => db.commit_with(batch, Durability::Synced)?,
-            NEAP_COMMIT_BUFFERED => db.commit_with(batch, Durability::Buffered)?,
-            _ => return Err(invalid(format_args!("the flags ask for both synced and buffered"))),
-        };
-        Out::optional(sequence).inspect(|sequence| sequence.set(number));
         Ok(NEAP_OK)
     })
 }

@@ -25,8 +25,7 @@ pub enum neap_level {
 /// Receives an event. The message is one line of UTF-8, valid until the callback returns.
 ///
 /// It runs on any thread, perhaps on several at once, and holds up the work that it is told about.
-/// It may read the database; writing, syncing and closing get NEAP_INVALID_ARGUMENT. It must
-/// return: no exception, no longjmp.
+/// See also convention 7.
 pub type neap_event_callback =
     Option<unsafe extern "C" fn(context: *mut c_void, level: neap_level, message: *const c_char)>;
 

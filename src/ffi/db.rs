@@ -31,6 +31,7 @@ impl Handle for neap_db {
 ///   create=true|false           With false, a missing database is NEAP_NOT_FOUND.
 ///   durability=synced|buffered  When a write returns, it is on disk; or it survives the death of
 ///                               the process, and is on disk within a second or at neap_sync.
+///   feed_retention=4GiB         The most log to keep for a feed that lags.
 ///   memory_budget=256MiB        The most heap to use, in B, KiB, MiB or GiB.
 ///   read_mode=mapped|pread      With pread, reads are slower, but a media error is NEAP_IO rather
 ///                               than SIGBUS.
@@ -134,8 +135,8 @@ pub unsafe extern "C" fn neap_close(db: *mut neap_db, err: *mut *mut neap_error)
 /// Closes the database, even if other handles on it remain, and frees this one. Call neap_close
 /// first to learn of a failure.
 ///
-/// Inside a callback it cannot close. The database then closes when the last of its spaces,
-/// snapshots, iterators and batches lets go of it, and that call may call back.
+/// Inside a callback it cannot close. The database then closes when the last of its other handles
+/// lets go of it, and that call may call back.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_db_free(db: *mut neap_db) {
     quietly(|| drop(handle(db).map(|db| db.0.close())));

@@ -13,13 +13,13 @@ use neap_status::*;
 pub enum neap_status {
     /// Success.
     NEAP_OK = 0,
-    /// The key, space or database is not there. No error is set.
+    /// The key, space, consumer or database is not there. No error is set.
     NEAP_NOT_FOUND = 1,
     /// The iterator has no entry to give. No error is set.
     NEAP_DONE = 2,
     /// The answer does not fit, and the call reports the room that it needs. No error is set.
     NEAP_BUFFER_TOO_SMALL = 3,
-    /// A condition of the commit does not hold, and nothing was changed.
+    /// A condition of the commit does not hold, and nothing was changed. No error is set.
     NEAP_CONFLICT = 4,
     /// The call was refused as it stands, and changed nothing.
     NEAP_INVALID_ARGUMENT = 5,
@@ -43,10 +43,12 @@ pub enum neap_status {
     NEAP_SPACE_DROPPED = 14,
     /// The changes that a feed would give next are no longer in the log.
     NEAP_FELL_BEHIND = 15,
+    /// The feed had no change to give in the time allowed. No error is set.
+    NEAP_TIMEOUT = 16,
 }
 
 /// By number.
-const STATUS_NAMES: [&CStr; 16] = [
+const STATUS_NAMES: [&CStr; 17] = [
     c"NEAP_OK",
     c"NEAP_NOT_FOUND",
     c"NEAP_DONE",
@@ -63,6 +65,7 @@ const STATUS_NAMES: [&CStr; 16] = [
     c"NEAP_INTERNAL",
     c"NEAP_SPACE_DROPPED",
     c"NEAP_FELL_BEHIND",
+    c"NEAP_TIMEOUT",
 ];
 
 /// A failure: its status, and a message that names the cause.

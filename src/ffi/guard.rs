@@ -26,13 +26,14 @@ pub(super) unsafe fn guard<H: Handle>(
 #[cold]
 fn report(error: Box<neap_error>, err: Option<Out<*mut neap_error>>) -> neap_status {
     let status = error.status;
-    if let Some(err) = err.filter(|_| status != neap_status::NEAP_NOT_FOUND) {
+    let is_answer = matches!(status, neap_status::NEAP_NOT_FOUND | neap_status::NEAP_CONFLICT);
+    if let Some(err) = err.filter(|_| !is_answer) {
         err.set(give(error));
     }
     status
 }
 
-/// The one place where the C library reaches past the Rust API.
+/// Reaches past the Rust API, which has no call for this.
 #[cold]
 fn stop_writes(db: Option<&Db>, panic: Box<dyn Any + Send>) -> Error {
     let error = Error::from_panic(&*panic);

@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 
 use super::error::neap_status::{self, *};
-use super::error::{Result, check_flags, invalid, neap_error};
+use super::error::{Result, check_flags, neap_error};
 use super::guard::{free, guard};
-use super::packer::{Packer, neap_entry_lens};
+use super::packer::{Rows, neap_entry_lens};
 use super::pointer::{self, Handle, Out, OutBytes, give, handle, handle_mut};
 use super::space::neap_space;
 use crate::{Db, Iter, KeyRange};
@@ -175,23 +175,11 @@ pub unsafe extern "C" fn neap_iter_next_many(
     err: *mut *mut neap_error,
 ) -> neap_status {
     guard(iter, err, || {
-        let (count, mut packer) = (Out::zeroed("count", count)?, Packer::new(buffer, capacity)?);
-        let mut slots = pointer::array_mut("lens", lens, max_count)?.iter_mut();
-        if max_count == 0 {
-            return Err(invalid(format_args!("max_count is 0")));
-        }
+        let mut rows = Rows::new((buffer, capacity), ("lens", lens, max_count), count)?;
         let taken = handle_mut(iter)?.iter.next_while(|key, value| {
-            slots.next().is_some_and(|slot| {
-                *slot = neap_entry_lens { key_len: key.len(), value_len: value.len() };
-                packer.push([key, value])
-            })
+            rows.push(neap_entry_lens { key_len: key.len(), value_len: value.len() }, [key, value])
         })?;
-        count.set(taken);
-        Ok(match taken {
-            0 if slots.len() == max_count => NEAP_DONE,
-            0 => NEAP_BUFFER_TOO_SMALL,
-            _ => NEAP_OK,
-        })
+        Ok(rows.finish(taken, NEAP_DONE))
     })
 }
 

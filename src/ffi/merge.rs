@@ -5,7 +5,8 @@ use std::ffi::c_void;
 use super::error::neap_status::{self, *};
 use super::error::{Result, invalid, neap_error};
 use super::guard::guard;
-use super::pointer::{self, handle};
+use super::pointer::{self, Out, OutBytes, handle};
+use super::read::neap_pinned;
 use super::space::neap_space;
 use crate::MergeOp;
 
@@ -30,6 +31,15 @@ pub(super) fn merge_op(number: u32) -> Result<MergeOp> {
     }
 }
 
+pub(super) fn merge_op_number(op: MergeOp) -> u32 {
+    match op {
+        MergeOp::Add => NEAP_MERGE_ADD,
+        MergeOp::Max => NEAP_MERGE_MAX,
+        MergeOp::Append => NEAP_MERGE_APPEND,
+        MergeOp::Custom => NEAP_MERGE_CUSTOM,
+    }
+}
+
 /// Combines `operand` with the value of `key`, atomically, as the NEAP_MERGE_ constant `op` says.
 ///
 /// The result is stored as a plain value. It keeps the key's expiry, and an absent key gets its
@@ -48,5 +58,28 @@ pub unsafe extern "C" fn neap_merge(
         let (key, operand) = (pointer::key(key, key_len)?, pointer::operand(operand, operand_len)?);
         handle(space)?.live()?.merge(key, merge_op(op)?, operand)?;
         Ok(NEAP_OK)
+    })
+}
+
+/// As neap_merge, and lends the new value until *pinned is freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn neap_merge_and_get(
+    space: *mut neap_space,
+    key: *const c_void,
+    key_len: usize,
+    op: u32,
+    operand: *const c_void,
+    operand_len: usize,
+    pinned: *mut *mut neap_pinned,
+    value: *mut *const c_void,
+    value_len: *mut usize,
+    err: *mut *mut neap_error,
+) -> neap_status {
+    guard(space, err, || {
+        let (out, value) =
+            (Out::zeroed("pinned", pinned)?, OutBytes::new("value", value, value_len)?);
+        let (key, operand) = (pointer::key(key, key_len)?, pointer::operand(operand, operand_len)?);
+        let merged = handle(space)?.live()?.merge(key, merge_op(op)?, operand)?;
+        neap_pinned::Merged(merged).lend(out, value)
     })
 }

@@ -11,6 +11,7 @@
 mod guard;
 mod packer;
 mod pointer;
+mod request;
 
 // Statuses and limits.
 mod error;
@@ -20,13 +21,31 @@ mod limits;
 mod config;
 mod db;
 mod space;
+mod usage;
 
 // Single keys.
-mod merge;
 mod read;
 mod write;
 
+// Expiry and merges.
+mod expiry;
+mod merge;
+
 // Many keys.
 mod batch;
+mod change;
+mod commit;
 mod iter;
 mod snapshot;
+mod transaction;
+
+// The callbacks of a space.
+mod callback;
+mod filter;
+mod operator;
+
+// The change feed.
+mod feed;
+
+// Its named consumers.
+mod consumer;

@@ -12,7 +12,8 @@ use std::ptr::{self, NonNull};
 use std::slice;
 use std::str::FromStr;
 
-use super::error::{Result, invalid, neap_error};
+use super::error::{Result, invalid, neap_error, neap_status};
+use super::read::NEAP_ABSENT;
 use crate::limits::{MAX_KEY_BYTES, MAX_VALUE_BYTES};
 use crate::{Db, Error, KeyRange};
 
@@ -28,7 +29,7 @@ pub(super) trait Handle {
 }
 
 #[cold]
-fn null(name: &str) -> Box<neap_error> {
+pub(super) fn null(name: &str) -> Box<neap_error> {
     invalid(format_args!("{name} is NULL"))
 }
 
@@ -81,6 +82,14 @@ impl<T> Out<T> {
     pub fn set(&self, value: T) {
         // SAFETY: whoever made this promised that the place can be written.
         unsafe { self.0.write(value) }
+    }
+
+    /// Gives what a read found, if it found anything.
+    #[inline]
+    pub fn found(&self, value: Option<T>) -> neap_status {
+        let Some(value) = value else { return neap_status::NEAP_NOT_FOUND };
+        self.set(value);
+        neap_status::NEAP_OK
     }
 }
 
@@ -185,6 +194,18 @@ pub(super) unsafe fn value<'a>(start: *const c_void, len: usize) -> Result<&'a [
 pub(super) unsafe fn operand<'a>(start: *const c_void, len: usize) -> Result<&'a [u8]> {
     // SAFETY: the caller's promise.
     unsafe { array("operand", start.cast(), len, MAX_VALUE_BYTES) }
+}
+
+/// A value, or `None` if its length says that it is absent.
+pub(super) unsafe fn value_if_any<'a>(
+    name: &str,
+    start: *const c_void,
+    len: usize,
+) -> Result<Option<&'a [u8]>> {
+    // SAFETY: the caller's promise.
+    (len != NEAP_ABSENT)
+        .then(|| unsafe { array(name, start.cast(), len, MAX_VALUE_BYTES) })
+        .transpose()
 }
 
 /// A copy of a point among the keys, which may lie just past the longest one.

@@ -2,10 +2,10 @@
 
 use std::ffi::c_void;
 
-use super::error::neap_error;
 use super::error::neap_status::{self, *};
+use super::error::{Result, neap_error};
 use super::guard::{free, guard};
-use super::packer::Packer;
+use super::packer::{Packer, Values};
 use super::pointer::{self, Handle, Out, OutBytes, give, handle, neap_bytes};
 use super::space::neap_space;
 use crate::Pinned;
@@ -14,16 +14,26 @@ use crate::Pinned;
 pub(super) const NEAP_ABSENT: usize = usize::MAX;
 
 /// Keeps the bytes of one value valid.
-pub struct neap_pinned(Pinned);
+pub enum neap_pinned {
+    Read(Pinned),
+    Merged(Vec<u8>),
+}
 
 impl Handle for neap_pinned {
     const NAME: &str = "pinned";
 }
 
-/// Gives the length that a read found, if it found one.
-#[inline]
-fn found(len: Option<usize>, out: Out<usize>) -> neap_status {
-    len.inspect(|&len| out.set(len)).map_or(NEAP_NOT_FOUND, |_| NEAP_OK)
+impl neap_pinned {
+    /// Gives the handle and its bytes.
+    pub(super) unsafe fn lend(self, out: Out<*mut Self>, value: OutBytes) -> Result<neap_status> {
+        let pinned = give(self);
+        value.set(match handle(pinned)? {
+            Self::Read(bytes) => bytes,
+            Self::Merged(bytes) => bytes,
+        });
+        out.set(pinned);
+        Ok(NEAP_OK)
+    }
 }
 
 /// Copies the value of `key` to `buffer`, or returns NEAP_NOT_FOUND.
@@ -42,7 +52,7 @@ pub unsafe extern "C" fn neap_get(
         let (key, buffer) = (pointer::key(key, key_len)?, pointer::buffer(buffer, capacity)?);
         let out = Out::new("value_len", value_len)?;
         let len = handle(space)?.view().get_into(key, buffer)?;
-        let status = found(len, out);
+        let status = out.found(len);
         Ok(if len > Some(capacity) { NEAP_BUFFER_TOO_SMALL } else { status })
     })
 }
@@ -72,7 +82,7 @@ pub unsafe extern "C" fn neap_value_len(
 ) -> neap_status {
     guard(space, err, || {
         let out = Out::new("value_len", value_len)?;
-        Ok(found(handle(space)?.view().value_len(pointer::key(key, key_len)?)?, out))
+        Ok(out.found(handle(space)?.view().value_len(pointer::key(key, key_len)?)?))
     })
 }
 
@@ -93,7 +103,7 @@ pub unsafe extern "C" fn neap_get_part(
     guard(space, err, || {
         let (key, buffer) = (pointer::key(key, key_len)?, pointer::buffer(buffer, capacity)?);
         let out = Out::new("copied", copied)?;
-        Ok(found(handle(space)?.view().get_part(key, offset, buffer)?, out))
+        Ok(out.found(handle(space)?.view().get_part(key, offset, buffer)?))
     })
 }
 
@@ -115,22 +125,15 @@ pub unsafe extern "C" fn neap_get_many(
     err: *mut *mut neap_error,
 ) -> neap_status {
     guard(space, err, || {
-        let done = Out::zeroed("done", done)?;
-        let (keys, mut packer) = (pointer::keys(keys, count)?, Packer::new(buffer, capacity)?);
-        let (lens, mut answered) = (pointer::array_mut("value_lens", value_lens, count)?, 0);
-        handle(space)?.view().get_many_while(keys, |value| {
-            lens[answered] = value.map_or(NEAP_ABSENT, <[u8]>::len);
-            let fits = value.is_none_or(|value| packer.push([value]));
-            answered += usize::from(fits);
-            done.set(answered);
-            fits
-        })?;
-        Ok(if answered == count { NEAP_OK } else { NEAP_BUFFER_TOO_SMALL })
+        let (done, keys) = (Out::zeroed("done", done)?, pointer::keys(keys, count)?);
+        let mut values = Values::new(Packer::new(buffer, capacity)?, value_lens, count, done)?;
+        handle(space)?.view().get_many_while(keys, |value| values.push(value))?;
+        Ok(values.status())
     })
 }
 
-/// Lends the value of `key` where it lies, without a copy unless it is small, or returns
-/// NEAP_NOT_FOUND.
+/// Lends the value of `key` where it lies, without a copy unless it is small or compressed, or
+/// returns NEAP_NOT_FOUND.
 ///
 /// The bytes are valid until *pinned is freed, whatever becomes of the key or the database. Until
 /// then the file that holds them keeps its disk space.
@@ -150,10 +153,7 @@ pub unsafe extern "C" fn neap_get_pinned(
         let Some(pinned) = handle(space)?.view().get_pinned(key)? else {
             return Ok(NEAP_NOT_FOUND);
         };
-        let pinned = give(neap_pinned(pinned));
-        value.set(&handle(pinned)?.0);
-        out.set(pinned);
-        Ok(NEAP_OK)
+        neap_pinned::Read(pinned).lend(out, value)
     })
 }
 

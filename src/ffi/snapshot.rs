@@ -39,7 +39,8 @@ pub unsafe extern "C" fn neap_snapshot_sequence(snapshot: *const neap_snapshot) 
 /// Gives a handle on `space`, which is from neap_space_open, as the snapshot saw it; or returns
 /// NEAP_NOT_FOUND if it did not exist then.
 ///
-/// Every read takes *view, and every write returns NEAP_READ_ONLY. Free it with neap_space_free.
+/// Every read of keys takes *view. Writes, and calls for a space's options, usage or callbacks,
+/// return NEAP_READ_ONLY. Free it with neap_space_free.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_snapshot_space(
     snapshot: *mut neap_snapshot,

@@ -62,9 +62,16 @@ fn refuse_snapshot(view: &View) -> Box<neap_error> {
 }
 
 /// Opens the space called `name`, which must not be empty. A missing one is created, in a synced
-/// commit whatever the durability. The one option:
+/// commit whatever the durability. The options, with the default first:
 ///
-///   create=true|false  With false, a missing space is NEAP_NOT_FOUND.
+///   create=true|false     With false, a missing space is NEAP_NOT_FOUND.
+///   ttl=none|90s          How long keys live unless their put says otherwise: ms, s, m, h or d.
+///   compression=none|lz4  With lz4, values over 128 bytes that shrink are stored compressed.
+///   keep_newest=all|1:32  With COUNT:LENGTH, of the keys that share their first LENGTH bytes, all
+///                         but the COUNT greatest are dropped, in the background or by neap_reclaim.
+///
+/// The last three are stored with the space. Each one that is given replaces the stored one, in a
+/// synced commit, and the others are kept. A new ttl or compression applies to later writes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_space_open(
     db: *mut neap_db,
@@ -87,6 +94,22 @@ pub unsafe extern "C" fn neap_space_name(space: *const neap_space) -> *const c_c
     handle(space).map_or(c"", |space| &space.name).as_ptr()
 }
 
+/// Copies the space's stored options, as text that neap_space_open takes but without a NUL, to
+/// `buffer`. Sets *len on NEAP_OK and on NEAP_BUFFER_TOO_SMALL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn neap_space_options(
+    space: *mut neap_space,
+    buffer: *mut c_void,
+    capacity: usize,
+    len: *mut usize,
+    err: *mut *mut neap_error,
+) -> neap_status {
+    guard(space, err, || {
+        let (packer, len) = (Packer::new(buffer, capacity)?, Out::new("len", len)?);
+        Ok(packer.answer(handle(space)?.live()?.options()?.to_string().as_bytes(), len))
+    })
+}
+
 /// Copies the names of all spaces, in order and each followed by a NUL, to `buffer`.
 /// Sets *len to their length together on NEAP_OK and on NEAP_BUFFER_TOO_SMALL.
 #[unsafe(no_mangle)]
@@ -99,8 +122,7 @@ pub unsafe extern "C" fn neap_space_list(
 ) -> neap_status {
     guard(db, err, || {
         let (packer, len) = (Packer::new(buffer, capacity)?, Out::new("len", len)?);
-        let names: String = handle(db)?.0.space_names()?.into_iter().map(|n| n + "\0").collect();
-        Ok(packer.answer(names.as_bytes(), len))
+        Ok(packer.answer_names(handle(db)?.0.space_names()?, len))
     })
 }
 

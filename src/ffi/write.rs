@@ -21,7 +21,7 @@ pub(super) fn deletable(range: KeyRange, flags: u32) -> Result<KeyRange> {
     Ok(range)
 }
 
-/// Sets `key` to `value`.
+/// Sets `key` to `value`. It expires if its space has a ttl.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_put(
     space: *mut neap_space,
@@ -68,5 +68,27 @@ pub unsafe extern "C" fn neap_delete_range(
         let range = deletable(pointer::range(lower, lower_len, upper, upper_len)?, flags)?;
         handle(space)?.live()?.delete_range(range)?;
         Ok(NEAP_OK)
+    })
+}
+
+/// If `key` holds `expected`, sets it to `value`, atomically; otherwise returns NEAP_CONFLICT.
+/// An expected_len of NEAP_ABSENT expects no key, and a value_len of NEAP_ABSENT removes it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn neap_compare_and_swap(
+    space: *mut neap_space,
+    key: *const c_void,
+    key_len: usize,
+    expected: *const c_void,
+    expected_len: usize,
+    value: *const c_void,
+    value_len: usize,
+    err: *mut *mut neap_error,
+) -> neap_status {
+    guard(space, err, || {
+        let key = pointer::key(key, key_len)?;
+        let expected = pointer::value_if_any("expected", expected, expected_len)?;
+        let value = pointer::value_if_any("value", value, value_len)?;
+        let has_swapped = handle(space)?.live()?.compare_and_swap(key, expected, value)?;
+        Ok(if has_swapped { NEAP_OK } else { NEAP_CONFLICT })
     })
 }
