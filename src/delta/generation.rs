@@ -32,6 +32,8 @@ impl Need {
 pub struct Generation {
     pub(super) bump: Bump,
     pub(super) keys: usize,
+    /// Writes to keys that it already had.
+    pub(super) rewrites: usize,
     /// Arena space that is promised to tables of the size that their spaces last needed.
     pub(super) promised_bytes: usize,
     heap_bytes: usize,
@@ -58,6 +60,7 @@ impl Generation {
         Ok(Self {
             bump: Bump::new(capacity, base, Charge::new(budget.clone()))?,
             keys: 0,
+            rewrites: 0,
             promised_bytes: 0,
             heap_bytes: 0,
             log_bytes: 0,
@@ -113,7 +116,9 @@ impl Generation {
     pub fn count_commit(&mut self, frame_len: usize) {
         self.log_bytes += frame_len;
         let memory = self.memory_bytes();
-        self.is_full = memory >= self.memory_limit || self.log_bytes >= self.log_limit;
+        // If most of its log is dead already, a checkpoint is cheap and gives the space back.
+        let log_limit = if self.rewrites > self.keys { self.log_limit / 8 } else { self.log_limit };
+        self.is_full = memory >= self.memory_limit || self.log_bytes >= log_limit;
         if memory >= self.charged_bytes + CHARGE_STEP_BYTES {
             self.charged_bytes = memory;
             let charge = &self.bump.arena().charge;

@@ -75,6 +75,7 @@ impl Node {
     pub fn push(&self, generation: &mut Generation, sequence: Sequence, put: Put) {
         let (older, older_group) = (self.newest.load(Relaxed), self.group_end.load(Relaxed));
         let write = Some(Write::create(generation, sequence, put, older, older_group));
+        generation.rewrites += 1;
         let counts = self.counts.load(Relaxed);
         let writes = (counts + 1) % GROUP_WRITES;
         self.counts.store(counts - counts % GROUP_WRITES + writes, Relaxed);
