@@ -209,10 +209,11 @@ impl View {
         read: impl for<'a> FnOnce(Reader<'a>, ReadValue<'a>) -> Result<T>,
     ) -> Result<T> {
         limits::check_key(key)?;
-        self.db
-            .engine()
-            .metrics
-            .call(call, |tally| self.read(|reader| read(reader, count(tally, reader.find(key)?))))
+        self.db.engine().metrics.call(call, |tally| {
+            self.read(|reader| {
+                read(reader, count(tally, reader.find_for(key, matches!(call, Call::Get))?))
+            })
+        })
     }
 
     #[inline]

@@ -89,7 +89,9 @@ impl Engine {
         let mut pass = self.filtering.lock();
         self.check_open()?;
         pass.take_if(|pass| pass.space.id == space.id);
-        let _old = std::mem::replace(&mut *space.filter.lock(), filter);
+        let old = std::mem::replace(&mut *space.filter.lock(), filter);
+        drop(pass);
+        drop(old);
         space.unfiltered_keys.store(SpaceInfo::ALL_UNFILTERED, Relaxed);
         self.jobs.filter.wake();
         Ok(())

@@ -6,6 +6,7 @@ use super::Run;
 use crate::Result;
 use crate::checksum::HashedKey;
 use crate::key::{self, Direction, Gap, Span};
+use crate::log::Place;
 use crate::value::ReadItem;
 
 /// The keys from `lower` up to the next shard's. Its runs hold no others.
@@ -23,14 +24,24 @@ impl Shard {
 }
 
 /// What the newest of `runs` that knows `key` says of it, and which run that is.
+/// For `early`, see [`Run::get`].
 #[inline(always)]
-pub fn get<'a>(runs: &'a [Run], key: HashedKey<'_>) -> Result<Option<(usize, ReadItem<'a>)>> {
+pub fn get_early<'a>(
+    runs: &'a [Run],
+    key: HashedKey<'_>,
+    early: Option<impl Fn(Place) + Copy>,
+) -> Result<Option<(usize, ReadItem<'a>)>> {
     for (position, run) in runs.iter().enumerate() {
-        if let Some(item) = run.get(key)? {
+        if let Some(item) = run.get(key, early)? {
             return Ok(Some((position, item)));
         }
     }
     Ok(None)
+}
+
+/// As [`get_early`], for a caller that will not read the value.
+pub fn get<'a>(runs: &'a [Run], key: HashedKey<'_>) -> Result<Option<(usize, ReadItem<'a>)>> {
+    get_early(runs, key, None::<fn(Place)>)
 }
 
 pub struct Shards {

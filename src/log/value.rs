@@ -83,6 +83,16 @@ pub fn prefetch(segment: &StoredFile, place: Place) {
     segment.prefetch(place.offset as usize, place.stored_len());
 }
 
+/// Starts loading the start of what may be a value, from memory only.
+#[inline]
+pub fn prefetch_hinted(segment: &StoredFile, place: Place) {
+    crate::disk::prefetch(
+        segment
+            .mapped(place.offset as usize, (place.len as usize + 32).min(1152))
+            .unwrap_or_default(),
+    );
+}
+
 /// Reads and verifies a whole value.
 #[inline(always)]
 pub fn read(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {

@@ -92,30 +92,43 @@ impl<'a> Reader<'a> {
         self.layers.deltas.iter().any(|delta| delta.is_written_after(key, sequence))
     }
 
-    #[inline(always)]
     pub fn find(&self, key: &[u8]) -> Result<Found<'a>> {
-        let (key, runs) = self.prepare(key);
-        self.search(key, runs)
+        self.find_for(key, false)
+    }
+
+    /// As `find`. If the value is `to_be_read`, it is fetched as early as can be.
+    #[inline(always)]
+    pub fn find_for(&self, key: &[u8], to_be_read: bool) -> Result<Found<'a>> {
+        // From the disk, a hint would cost a read of its own.
+        let uses_hints = to_be_read && !reads_are_cold();
+        let (key, runs) = self.prepare(key, uses_hints);
+        self.search(key, runs, uses_hints)
     }
 
     /// Starts loading the first cache line that each layer's lookup needs, all at once.
     #[inline(always)]
-    fn prepare<'k>(&self, key: &'k [u8]) -> (HashedKey<'k>, &'a [Run]) {
+    fn prepare<'k>(&self, key: &'k [u8], uses_hints: bool) -> (HashedKey<'k>, &'a [Run]) {
         let key = self.version.hasher.hash(key);
         self.layers.deltas.iter().for_each(|delta| delta.prefetch(key.hash));
         let runs = self.layers.shards.runs_for(key.bytes);
-        runs.iter().for_each(|run| run.prefetch_bucket(key.hash));
+        runs.iter().for_each(|run| run.prefetch_bucket(key.hash, uses_hints));
         (key, runs)
     }
 
     #[inline(always)]
-    fn search(&self, key: HashedKey<'_>, runs: &'a [Run]) -> Result<Found<'a>> {
+    fn search(&self, key: HashedKey<'_>, runs: &'a [Run], uses_hints: bool) -> Result<Found<'a>> {
         for (position, delta) in self.layers.deltas.iter().enumerate() {
             if let Some(item) = delta.get(key, || self.horizon()) {
                 return Ok(self.found(item.map(Cow::Borrowed), Layer::Delta(position)));
             }
         }
-        Ok(match shard::get(runs, key)? {
+        let early = |place: Place| {
+            self.version
+                .segments
+                .get(&place.segment)
+                .inspect(|segment| log::value::prefetch_hinted(segment, place));
+        };
+        Ok(match shard::get_early(runs, key, uses_hints.then_some(&early))? {
             Some((position, item)) => self.found(item, Layer::Run(position)),
             None => self.found(Item::DELETED, Layer::None),
         })
@@ -137,14 +150,14 @@ impl<'a> Reader<'a> {
         let (mut prepared, mut found) = (Vec::new(), Vec::new());
         loop {
             let group = if reads_are_cold() { 64 } else { 16 };
-            prepared.extend(keys.by_ref().take(group).map(|key| self.prepare(key)));
+            prepared.extend(keys.by_ref().take(group).map(|key| self.prepare(key, false)));
             if prepared.is_empty() {
                 return Ok(());
             }
             for (key, runs) in &prepared {
                 runs.iter().any(|run| run.prefetch_candidate(key.hash));
             }
-            found.extend(prepared.drain(..).map(|(key, runs)| self.search(key, runs)));
+            found.extend(prepared.drain(..).map(|(key, runs)| self.search(key, runs, false)));
             for outcome in found.iter().flatten() {
                 self.prefetch(&outcome.value);
             }

@@ -6,6 +6,7 @@
 
 use super::Run;
 use super::block::BLOCK_ALIGN_BYTES;
+use super::hints::{Hint, Hints};
 use crate::Result;
 use crate::checksum::Salt;
 
@@ -51,24 +52,42 @@ fn after(bucket: usize, bucket_count: usize) -> usize {
     if bucket + 1 == bucket_count { 0 } else { bucket + 1 }
 }
 
-/// Builds the buckets for keys with these hashes and block offsets, to be stored at `offset`.
+pub fn count_for(keys: usize) -> usize {
+    keys.div_ceil(KEYS_PER_BUCKET)
+}
+
+/// What the buckets are built from.
+#[derive(Clone, Copy)]
+pub struct Key {
+    pub hash: u64,
+    pub block_offset: u32,
+    pub value: Option<Hint>,
+}
+
+/// Builds the buckets for `keys`, to be stored at `offset`, and after them their hints if any.
 pub fn build(
-    keys: &[(u64, u32)],
+    keys: &[Key],
+    hints: Option<Hints>,
     blocks_bytes: usize,
     (salt, offset): (Salt, usize),
 ) -> Vec<[u8; BUCKET_BYTES]> {
-    let (packing, count) = (Packing::new(blocks_bytes), keys.len().div_ceil(KEYS_PER_BUCKET));
-    let (mut buckets, mut used) = (vec![[0; BUCKET_BYTES]; count], vec![0u8; count]);
-    for &(hash, block_offset) in keys {
+    let (packing, count) = (Packing::new(blocks_bytes), count_for(keys.len()));
+    let (mut buckets, mut used) =
+        (vec![[0; BUCKET_BYTES]; (1 + usize::from(hints.is_some())) * count], vec![0u8; count]);
+    for &Key { hash, block_offset, value } in keys {
         let mut bucket = home(hash, count);
         while usize::from(used[bucket]) == SLOTS {
             bucket = after(bucket, count);
         }
         let slot = packing.fingerprint(hash) | (block_offset / BLOCK_ALIGN_BYTES as u32);
         buckets[bucket].as_chunks_mut().0[usize::from(used[bucket])] = slot.to_le_bytes();
+        if let Some((hints, value)) = hints.zip(value) {
+            buckets[count + bucket].as_chunks_mut().0[usize::from(used[bucket])] =
+                hints.pack(value).to_le_bytes();
+        }
         used[bucket] += 1;
     }
-    for (index, bucket) in buckets.iter_mut().enumerate() {
+    for (index, bucket) in buckets[..count].iter_mut().enumerate() {
         let (slots, check) = bucket.split_at_mut(SLOTS_BYTES);
         check.copy_from_slice(&salt.check(slots, offset + index * BUCKET_BYTES));
     }
@@ -77,18 +96,19 @@ pub fn build(
 
 impl Run {
     #[inline]
-    pub fn prefetch_bucket(&self, hash: u64) {
+    pub fn prefetch_bucket(&self, hash: u64, with_hints: bool) {
         let offset = self.buckets_offset() + home(hash, self.bucket_count) * BUCKET_BYTES;
         crate::disk::prefetch(self.file.mapped(offset, 1).unwrap_or_default());
+        crate::disk::prefetch(self.hint_line(offset).filter(|_| with_hints).unwrap_or_default());
     }
 
-    /// Gives `search` the offset of each block that may hold a key with `hash`, until it finds
+    /// Gives `search` the offset of each block that may hold a key with `hash`, and its slot, until it finds
     /// something. A block proves a hit by itself, so a bucket is verified only to prove a miss.
     #[inline(always)]
     pub(super) fn search_candidates<T>(
         &self,
         hash: u64,
-        mut search: impl FnMut(usize) -> Result<Option<T>>,
+        mut search: impl FnMut(usize, (usize, usize)) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         let packing = Packing::new(self.blocks_bytes);
         let fingerprint = packing.fingerprint(hash);
@@ -101,8 +121,10 @@ impl Run {
 
             let mut matches = packing.matches(words, fingerprint);
             while matches != 0 {
-                let slot = slot(matches.trailing_zeros() as usize);
-                let found = search((slot & packing.offset_mask) as usize * BLOCK_ALIGN_BYTES)?;
+                let position = matches.trailing_zeros() as usize;
+                let block_offset =
+                    (slot(position) & packing.offset_mask) as usize * BLOCK_ALIGN_BYTES;
+                let found = search(block_offset, (offset, position))?;
                 if found.is_some() {
                     return Ok(found);
                 }

@@ -1,14 +1,16 @@
 //! A run: an immutable, sorted table of keys, stored as
-//! `blocks | buckets | directory | usage`.
+//! `blocks | buckets | hints | directory | usage`.
 //!
 //! The *blocks* hold the entries. The *buckets* are a filter that also says which block a key is
-//! in, so a lookup reads one cache line and one block. The *directory* finds the block for a
+//! in, so a lookup reads one cache line and one block. The *hints* let it fetch the value
+//! meanwhile. The *directory* finds the block for a
 //! seek. The *usage* table says which log segments the entries point to.
 
 mod block;
 mod buckets;
 mod cursor;
 mod directory;
+mod hints;
 mod usage;
 mod writer;
 
@@ -23,7 +25,9 @@ use crate::coding::{Decoder, Encode, narrow};
 use crate::folder::{Files, StoredFile};
 use crate::id::FileId;
 use crate::key::{KeySet, Span};
+use crate::log::Place;
 use crate::value::ReadItem;
+use hints::Hints;
 
 /// Runs, and the buckets in them, start at multiples of this.
 const ALIGN_BYTES: usize = 64;
@@ -34,6 +38,7 @@ pub struct Run {
     offset: usize,
     blocks_bytes: usize,
     bucket_count: usize,
+    hints: Option<Hints>,
     block_count: usize,
     usage_bytes: usize,
     /// What all the keys start with, or the start of that.
@@ -72,7 +77,8 @@ impl Run {
 
     #[inline]
     fn directory_offset(&self) -> usize {
-        self.buckets_offset() + self.bucket_count * buckets::BUCKET_BYTES
+        let tables = 1 + usize::from(self.hints.is_some());
+        self.buckets_offset() + tables * self.bucket_count * buckets::BUCKET_BYTES
     }
 
     fn usage_offset(&self) -> usize {
@@ -96,17 +102,27 @@ impl Run {
         self.mask.as_ref()?.span_over(key)
     }
 
-    /// What the run says of `key`, or `None` if older runs must be asked.
+    /// What the run says of `key`, or `None` if older runs must be asked. If there is an
+    /// `early`, it may be told where the value probably is before that is known.
     #[inline(always)]
-    pub fn get(&self, key: HashedKey<'_>) -> Result<Option<ReadItem<'_>>> {
+    pub fn get(
+        &self,
+        key: HashedKey<'_>,
+        early: Option<impl Fn(Place)>,
+    ) -> Result<Option<ReadItem<'_>>> {
         if self.mask_over(key.bytes).is_some() {
             return Ok(None);
         }
         self.search_candidates(
             key.hash,
             #[inline(always)]
-            |offset| {
+            |offset, (bucket_offset, slot)| {
                 self.prefetch_block(offset);
+                if let Some(early) = &early
+                    && let Some(place) = self.hinted_place(bucket_offset, slot)
+                {
+                    early(place);
+                }
                 let block = self.read_block(offset)?.entries;
                 let found = block::find(&block, key.bytes).ok_or_else(|| self.bad_block(offset))?;
                 Ok(found.map(|item| item.map(|bytes| narrow(block, bytes.start..bytes.end))))
@@ -117,7 +133,7 @@ impl Run {
     /// Starts loading the block that `get` will most likely read. Returns whether there is one.
     #[inline]
     pub fn prefetch_candidate(&self, hash: u64) -> bool {
-        let first = self.search_candidates(hash, |offset| Ok(Some(offset)));
+        let first = self.search_candidates(hash, |offset, _| Ok(Some(offset)));
         first.ok().flatten().map(|offset| self.prefetch_block(offset)).is_some()
     }
 
@@ -136,6 +152,8 @@ impl Run {
         for size in [self.blocks_bytes, self.bucket_count, self.block_count, self.usage_bytes] {
             out.size(size);
         }
+        out.byte(self.hints.map_or(0, |hints| hints.offset_bits as u8));
+        out.varint(self.hints.map_or(0, |hints| hints.newest.0.into()));
         out.bytes(&self.prefix);
         out.size(self.mask.as_ref().map_or(0, |mask| mask.spans().len()));
         self.mask.iter().flat_map(|mask| mask.spans()).for_each(|span| out.span(span));
@@ -153,6 +171,11 @@ impl Run {
             bucket_count: input.size().filter(|&count| count > 0)?,
             block_count: input.size().filter(|&count| count > 0)?,
             usage_bytes: input.size()?,
+            hints: Some(Hints {
+                offset_bits: input.byte().filter(|&bits| bits < 32)?.into(),
+                newest: FileId(input.u32()?),
+            })
+            .filter(|hints| hints.offset_bits > 0),
             prefix: input.bytes()?.into(),
             mask: mask_of(input.list(Decoder::span)?),
             stats: RunStats {

@@ -1,6 +1,7 @@
 //! Writes one run from entries in key order.
 
 use super::block::{self, BLOCK_ALIGN_BYTES};
+use super::hints::Hints;
 use super::{ALIGN_BYTES, Run, RunStats, buckets, directory, usage};
 use crate::checksum::HashedKey;
 use crate::folder::Output;
@@ -21,8 +22,7 @@ pub struct RunWriter {
     entry_count: usize,
     full_at: usize,
     last_key: Vec<u8>,
-    /// Each key's hash, and the offset of its block.
-    keys: Vec<(u64, u32)>,
+    keys: Vec<buckets::Key>,
     /// The start of each block's first key, one after another; and its length and the offset.
     first_keys: Vec<u8>,
     blocks: Vec<(u32, u32)>,
@@ -82,7 +82,12 @@ impl RunWriter {
         block::encode_entry(&mut self.entries, shared, &key.bytes[shared..], item);
         self.last_key.truncate(shared);
         self.last_key.extend_from_slice(&key.bytes[shared..]);
-        self.keys.push((key.hash, block_offset));
+        let value = if let Value::Logged(place) = item.value {
+            Some((place.segment, place.offset))
+        } else {
+            None
+        };
+        self.keys.push(buckets::Key { hash: key.hash, block_offset, value });
         self.entry_count += 1;
 
         let value_len = item.value.len().unwrap_or(0) as u64;
@@ -115,7 +120,11 @@ impl RunWriter {
         }
         let blocks_bytes = self.len(output);
         output.pad_to(ALIGN_BYTES)?;
-        let buckets = buckets::build(&self.keys, blocks_bytes, output.place());
+        let logged = || self.keys.iter().filter_map(|key| key.value);
+        let stays_logged =
+            logged().count() as u64 - self.stats.loose_values > self.stats.entries / 2;
+        let hints = stays_logged.then(|| Hints::for_places(logged()));
+        let buckets = buckets::build(&self.keys, hints, blocks_bytes, output.place());
         output.append(buckets.as_flattened())?;
 
         let first_key = &self.first_keys[..self.blocks[0].0 as usize];
@@ -133,7 +142,8 @@ impl RunWriter {
             file: output.stored().clone(),
             offset: self.offset,
             blocks_bytes,
-            bucket_count: buckets.len(),
+            bucket_count: buckets::count_for(self.keys.len()),
+            hints,
             block_count: self.blocks.len(),
             usage_bytes: usage.len(),
             prefix: prefix.into(),
