@@ -111,6 +111,9 @@ impl Batch {
                     let merged = merged.get_mut(&(id, key)).expect("every merged key is listed");
                     let current =
                         merged.state.take().map_or_else(|| merge::current(head, space, key), Ok)?;
+                    // The batch itself may have put a value that has expired already.
+                    let current =
+                        current.filter(|(_, deadline)| !engine.clock.has_passed(*deadline, None));
                     let (value, deadline) = op.apply((head, space), key, current, operand)?;
                     if position == merged.last_merge {
                         size = size - operand.len() + value.len();
