@@ -1,6 +1,7 @@
 //! Closing: stop the work, leave nothing to replay, and let go of the directory.
 
 use super::{Engine, state};
+use crate::manifest::Manifest;
 use crate::{ErrorKind, Level, Result, event};
 
 impl Engine {
@@ -35,13 +36,23 @@ impl Engine {
         self.sync_log_and_mark()?;
         // Held through the sweep, which would take an index file in the making for a stray.
         let mut work = self.index_work.lock();
-        match self.checkpoint_all(&mut work) {
+        match self.checkpoint_all(&mut work).and_then(|()| self.store_time_floor()) {
             // Every commit is safe in the log, and the next open will replay it.
             Err(error) if error.kind() == ErrorKind::NoSpace => self.report(Level::Warn, &error),
             result => result?,
         }
         // Readers that still hold a removed file keep their mappings of it.
         self.with_manifest(|manifest| manifest.sweep(&self.folder))
+    }
+
+    /// A read may have seen a deadline pass since the last checkpoint, with nothing logged.
+    fn store_time_floor(&self) -> Result<()> {
+        self.with_manifest(|manifest| match self.clock.floor() {
+            time_floor if time_floor > manifest.time_floor => {
+                manifest.replace(Manifest { time_floor, ..manifest.clone() }, &self.folder)
+            }
+            _ => Ok(()),
+        })
     }
 
     /// Lets go of threads, memory, files and the lock, once no running call can touch the disk.
