@@ -22,6 +22,7 @@ use crate::{Error, ErrorKind, Result, clock, event, limits};
 #[derive(Default)]
 pub struct Positions {
     /// These are durable, so that no power cut can take a consumer back to a log that is gone.
+    /// One may be ahead of what is stored, but only by commits of the engine's own.
     named: BTreeMap<String, Sequence>,
     unnamed: Vec<Weak<AtomicU64>>,
 }
@@ -102,13 +103,32 @@ impl Engine {
         if position.is_some_and(|position| position <= current) {
             return Ok(());
         }
-        self.store_position(name, position)?;
+        // Storing a position is itself a commit, which the consumer would pass and acknowledge in
+        // turn, for ever. With no change to pass, the stored position means the same as the new one.
+        if position.is_none() || self.has_changes_after(current)? {
+            self.store_position(name, position)?;
+        }
         match position {
             Some(position) => self.positions.lock().named.insert(name.into(), position),
             None => self.positions.lock().named.remove(name),
         };
         self.feed_moved();
         Ok(())
+    }
+
+    /// Whether any commit after `position` is more than the engine's own.
+    fn has_changes_after(&self, position: Sequence) -> Result<bool> {
+        // In this order, because a generation enters the manifest before it leaves the head.
+        let in_head = self.with_writer(|writer| {
+            let frozen = writer.head.frozen.iter().flat_map(|frozen| &frozen.written);
+            let mut written = frozen.chain(&writer.head.written);
+            Ok(written.any(|(_, contents)| contents.last_change > position))
+        })?;
+        Ok(in_head
+            || self.with_manifest(|manifest| {
+                let changes = manifest.log().map(|segment| segment.contents.last_change);
+                Ok(changes.fold(manifest.forgotten_through, Sequence::max) > position)
+            })?)
     }
 
     fn store_position(&self, name: &str, position: Option<Sequence>) -> Result<()> {
