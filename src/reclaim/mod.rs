@@ -151,12 +151,15 @@ impl<'a> Survey<'a> {
 
         let goal = match pace {
             Pace::Busy if dead > 0.4 * total + sizes.segment_bytes as f64 => 0.2 * total,
-            Pace::Idle if dead > 0.2 * total + sizes.first_segment_bytes as f64 / 4.0 => {
-                0.1 * total
-            }
             Pace::Thorough if candidates.iter().any(has_dead_values) => {
                 candidates.retain(has_dead_values);
                 0.0
+            }
+            // Frames that hold no value, such as those of deletes, are dead bytes too.
+            Pace::Idle | Pace::Thorough
+                if dead > 0.2 * total + sizes.first_segment_bytes as f64 / 4.0 =>
+            {
+                0.1 * total
             }
             _ => return self.smaller_half(sizes, is_candidate),
         };
