@@ -13,7 +13,7 @@ use super::head::Head;
 use crate::clock::{Deadline, NEVER};
 use crate::coding::{Decoder, Encode};
 use crate::id::SpaceId;
-use crate::index::shard;
+use crate::index::{Run, shard};
 use crate::key::{self, Direction, Span};
 use crate::log::{Draft, Op, ValueHead};
 use crate::manifest::Manifest;
@@ -159,6 +159,14 @@ fn draft_expiries(
         due[..done].iter().for_each(|entry| draft.push(DEADLINES, Op::Delete(entry), &[]));
     }
     Ok(done)
+}
+
+/// Whether `manifest` has so many more deadlines than keys that most of them must be stale.
+pub fn are_mostly_stale(manifest: &Manifest) -> bool {
+    const FEW: u64 = 64;
+    let entries = |run: &Run| run.stats.entries;
+    let deadlines: u64 = manifest.spaces[&DEADLINES].shards.runs().map(entries).sum();
+    deadlines > FEW && deadlines > 2 * (manifest.runs().map(entries).sum::<u64>() - deadlines)
 }
 
 /// Whether the key that a deadline's `entry` names no longer has that deadline in `manifest`.

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::head::Frozen;
 use super::{Engine, expiry};
-use crate::id::{FileId, IdSet, SpaceId};
+use crate::id::{FileId, IdSet, Sequence, SpaceId};
 use crate::index::{Mover, Rewriter};
 use crate::manifest::{Manifest, SegmentRecord, Spaces};
 use crate::metrics::Written;
@@ -27,6 +27,9 @@ pub struct IndexWork {
     pub left_alone: IdSet<FileId>,
     /// The spaces in which scans have been slowed by tombstones.
     pub purging: IdSet<SpaceId>,
+    /// The checkpoint after which most deadlines were last found stale, and the next file then.
+    /// Their runs in earlier files are rewritten.
+    pub stale_deadlines: Option<(Sequence, FileId)>,
 }
 
 impl Engine {

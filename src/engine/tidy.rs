@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::Engine;
 use super::install::IndexWork;
+use super::{Engine, expiry};
 use crate::id::{FileId, IdMap, SpaceId};
 use crate::index::Run;
 use crate::index::policy::{self, Goals, Pace};
@@ -112,6 +112,14 @@ impl Engine {
         let survey = self.survey(&manifest, &ledger);
         self.holds_log.store(survey.holds_log(), Relaxed);
 
+        // At most once for each checkpoint, since damage can keep a rewrite from helping.
+        let checkpoint = manifest.replay_from.sequence;
+        if work.stale_deadlines.is_none_or(|(last, _)| last != checkpoint)
+            && expiry::are_mostly_stale(&manifest)
+        {
+            work.stale_deadlines = Some((checkpoint, self.folder.next_id()));
+        }
+
         let mut tasks = self.tasks(work, &manifest, &ledger, round);
         let has_unused = !survey.unused().is_empty();
         if tasks.is_empty() {
@@ -156,13 +164,17 @@ impl Engine {
         };
         let tasks = manifest.spaces.iter().flat_map(|(&id, space)| {
             // Only a rewrite shows which deadlines are stale.
-            let rewrites_all = id == DEADLINES && round.pace == Pace::Thorough;
+            let rewrites_before = match (id, round.pace) {
+                (DEADLINES, Pace::Thorough) => Some(round.first_file),
+                (DEADLINES, _) => work.stale_deadlines.map(|(_, file)| file),
+                _ => None,
+            };
             let goals = Goals {
                 pace: round.pace,
                 live_bytes: &ledger.live_bytes,
                 bytes_to_move: &bytes_to_move,
                 purges_tombstones: work.purging.contains(&id),
-                rewrites_before: if rewrites_all { round.first_file } else { FileId(0) },
+                rewrites_before: rewrites_before.unwrap_or(FileId(0)),
                 ignores_from: round.ignores_from(),
             };
             policy::tasks(&space.shards, &goals, &self.sizes)
