@@ -66,8 +66,8 @@ pub struct Pass {
 enum Stage {
     /// Walks down from this bound, or from the end.
     KeepNewest(Option<Vec<u8>>),
-    /// Walks up from this bound.
-    Callback(Vec<u8>),
+    /// Walks up from this bound, over this many keys in its next step.
+    Callback(Vec<u8>, usize),
     Done,
 }
 
@@ -146,7 +146,7 @@ impl Engine {
     fn advance_pass(&self, pass: &mut Pass) -> Result<()> {
         let next = match &pass.stage {
             Stage::KeepNewest(upper) => self.keep_newest_step(&pass.space, upper.as_deref()),
-            Stage::Callback(lower) => self.callback_step(&pass.space, lower),
+            Stage::Callback(lower, keys) => self.callback_step(&pass.space, lower, *keys),
             Stage::Done => Ok(Stage::Done),
         };
         pass.stage = match next {
@@ -186,10 +186,11 @@ impl Engine {
                 Ok(())
             })?;
         }
-        Ok(next.map_or(Stage::Callback(Vec::new()), |upper| Stage::KeepNewest(Some(upper))))
+        let callback = Stage::Callback(Vec::new(), STEP_KEYS);
+        Ok(next.map_or(callback, |upper| Stage::KeepNewest(Some(upper))))
     }
 
-    fn callback_step(&self, space: &SpaceInfo, lower: &[u8]) -> Result<Stage> {
+    fn callback_step(&self, space: &SpaceInfo, lower: &[u8], keys: usize) -> Result<Stage> {
         let Some(filter) = space.filter.lock().clone() else { return Ok(Stage::Done) };
         let (mut drops, mut next) = (Vec::new(), Stage::Done);
         let seen = self.read_space(space, |reader, moment| {
@@ -197,8 +198,8 @@ impl Engine {
             scan.seek(None, Direction::Forward)?;
             for looked_at in 0.. {
                 let Some((key, item)) = scan.current() else { break };
-                if looked_at == STEP_KEYS {
-                    next = Stage::Callback(key.to_vec());
+                if looked_at == keys {
+                    next = Stage::Callback(key.to_vec(), STEP_KEYS.min(2 * keys));
                     break;
                 }
                 let mut candidate = Candidate { key, value: item.value, reader, loaded: None };
@@ -223,8 +224,9 @@ impl Engine {
         self.commit_computed([space], Durability::Buffered, |head, draft| {
             let reader = head.reader(space.id, 0).ok_or_else(|| space.dropped())?;
             // A checkpoint has made it impossible to tell which keys were written since.
+            // A step of the same length would most likely be overtaken again.
             if seen < head.oldest_base() {
-                next = Stage::Callback(drops[0].clone());
+                next = Stage::Callback(drops[0].clone(), keys.div_ceil(4));
                 return Ok(());
             }
             let unchanged = drops.iter().filter(|key| !reader.is_written_after(key, seen));
