@@ -216,7 +216,10 @@ impl Engine {
                 scan.advance()?;
             }
             Ok(moment.horizon)
-        })?;
+        });
+        // If its space has been dropped meanwhile, it may hold the last handle on the database.
+        event::call_back(move || drop(filter));
+        let seen = seen?;
         if drops.is_empty() {
             return Ok(next);
         }
