@@ -66,10 +66,14 @@ impl Engine {
         self.checkpoint_all(&mut work)?;
         self.sync_log_and_mark()?;
         let mut round = Round { pace, first_file: self.folder.next_id(), is_overtaken: false };
+        let indexed = || self.with_manifest(|manifest| Ok(manifest.replay_from.sequence));
+        let at_start = indexed()?;
         while self.tidy_step(&mut work, round)? {
             self.check_open()?;
             self.folder.empty_trash()?;
-            round.is_overtaken |= self.checkpoint_oldest(&mut work)?;
+            self.checkpoint_oldest(&mut work)?;
+            // A checkpoint may bring no commit, and only pass a segment that was sealed empty.
+            round.is_overtaken = indexed()? > at_start;
         }
         self.folder.empty_trash()
     }
