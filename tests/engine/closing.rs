@@ -1,8 +1,9 @@
 //! Closing, alone and against everything else.
 
 use std::thread;
+use std::time::Duration;
 
-use neap::{Batch, Db, Durability, ErrorKind, Result};
+use neap::{Batch, Db, Durability, ErrorKind, MergeOp, Result, Verdict};
 
 use crate::fixture::{
     Call, Expected, Kind, Reading, Sandbox, assert_fails, busy, calm, counter, in_threads, key,
@@ -19,6 +20,7 @@ fn every_handle_is_refused_after_closing() {
     let (view, pinned) = (snapshot.view(&space).unwrap(), space.get_pinned("k").unwrap().unwrap());
     let mut batch = Batch::new();
     batch.put(&space, "other", "").unwrap();
+    let (mut transaction, mut feed) = (db.transaction().unwrap(), db.consumer("c").unwrap());
     db.close().unwrap();
     db.close().unwrap();
 
@@ -46,8 +48,22 @@ fn every_handle_is_refused_after_closing() {
         db.sync(),
         db.checkpoint(),
         db.settle(),
+        db.reclaim(),
+        db.usage().map(drop),
+        db.consumer("c").map(drop),
+        db.consumers().map(drop),
+        db.changes_after(0).map(drop),
+        db.remove_consumer("c"),
+        feed.read(Duration::ZERO, |_| true).map(drop),
+        feed.acknowledge(0),
+        space.merge("k", MergeOp::Append, "").map(drop),
+        space.compare_and_swap("k", None, None).map(drop),
+        space.set_filter(|_| Verdict::Keep),
+        space.set_merge_operator(|_, _, _| None),
+        transaction.get(&space, "k").map(drop),
+        transaction.commit().map(drop),
     ];
-    assert_eq!(results.map(|result| result.map_err(|e| e.kind())), [Err(ErrorKind::Closed); 23]);
+    assert_eq!(results.map(|result| result.map_err(|e| e.kind())), [Err(ErrorKind::Closed); 37]);
 
     // The old handles stand in no new opener's way, and the pin outlives its file.
     let again = sandbox.open();

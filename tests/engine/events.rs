@@ -1,40 +1,10 @@
 //! Events reach the listener and the `log` crate.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use neap::{Db, ErrorKind, Level, Options};
+use neap::{Db, ErrorKind, Level};
 
-use crate::fixture::{Reading, Sandbox, busy, calm, child, files, noise, wait_until};
-
-#[derive(Clone, Default)]
-struct Heard(Arc<Mutex<Vec<(Level, String)>>>);
-
-impl Heard {
-    fn listening(&self, options: Options) -> Options {
-        let heard = self.clone();
-        options.on_event(move |event| heard.add(event.level, event.message.into()))
-    }
-
-    fn add(&self, level: Level, message: String) {
-        self.0.lock().unwrap().push((level, message));
-    }
-
-    fn has(&self, level: Level, words: &str) -> bool {
-        self.0.lock().unwrap().iter().any(|event| event.0 == level && event.1.contains(words))
-    }
-}
-
-impl log::Log for Heard {
-    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
-        true
-    }
-
-    fn log(&self, record: &log::Record<'_>) {
-        self.add(record.level(), format!("{} {}", record.target(), record.args()));
-    }
-
-    fn flush(&self) {}
-}
+use crate::fixture::{Heard, Reading, Sandbox, busy, calm, child, files, noise, wait_until};
 
 #[test]
 fn events_reach_the_listener_and_the_log_crate() {

@@ -5,11 +5,11 @@ use std::thread;
 use std::time::Duration;
 
 use neap::internals::Sizes;
-use neap::{Batch, Db, Durability, ErrorKind, KeyRange, Options};
+use neap::{Batch, Db, Durability, ErrorKind, KeyRange, Options, Space};
 use tempfile::TempDir;
 
 use crate::fixture::child::{self, Child};
-use crate::fixture::{Expected, assert_fails, busy, counter, key, noise, tiny_sizes};
+use crate::fixture::{Expected, Reading, assert_fails, busy, counter, key, noise, tiny_sizes};
 
 const WRITERS: usize = 16;
 
@@ -100,6 +100,68 @@ fn buffered_writers_lose_nothing_during_constant_checkpoints() {
 fn buffered_writers_lose_nothing_in_bulk() {
     let sizes = Sizes { segment_bytes: 4 << 20, ..Sizes::default() };
     kill_writers_repeatedly(busy().sizes(sizes), false, 3000);
+}
+
+const COUNTERS: usize = 200;
+
+/// Too long to be inlined, so that reclaiming must move it.
+fn padded(count: usize) -> Vec<u8> {
+    [&count.to_be_bytes()[..], &noise(count, 400)].concat()
+}
+
+fn count_of(space: &Space, n: usize) -> usize {
+    let Some(value) = space.get(key(n)).unwrap() else { return 0 };
+    let count = counter(Some(value[..8].into()));
+    assert_eq!(value, padded(count));
+    count
+}
+
+/// Raises counters, some far more often than others. It speaks once values have been moved.
+fn count_until_killed(path: &str) -> ! {
+    let db = Db::open(path, busy()).unwrap();
+    let space = &db.space("counters").unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| while db.reclaim().is_ok() {});
+        scope.spawn(|| {
+            let mut has_moved = false;
+            loop {
+                let n = fastrand::usize(..=fastrand::usize(..COUNTERS));
+                let count = count_of(space, n) + 1;
+                space.put(key(n), padded(count)).unwrap();
+                has_moved = has_moved || Reading::of(&db).written("moved") > 0;
+                if has_moved {
+                    child::say(&format!("{n} {count}"));
+                }
+            }
+        });
+        child::await_kill()
+    })
+}
+
+#[test]
+fn counters_never_fall_when_reclaiming_is_killed() {
+    if let Some(path) = child::role() {
+        count_until_killed(&path);
+    }
+    let (folder, mut least) = (TempDir::new().unwrap(), [0; COUNTERS]);
+    for round in 0..12 {
+        let mut child = spawn_in(&folder);
+        let mut heard: Vec<_> = (0..fastrand::usize(1..1500)).map(|_| child.hear()).collect();
+        heard.extend(child.kill());
+        for line in heard {
+            let (n, count) = line.split_once(' ').unwrap();
+            let (n, count): (usize, usize) = (n.parse().unwrap(), count.parse().unwrap());
+            assert!(count > least[n], "counter {n} fell from {} before {count}", least[n]);
+            least[n] = count;
+        }
+        let db = Db::open(&folder, busy().read_only(round % 3 != 2)).unwrap();
+        let space = db.space("counters").unwrap();
+        for (n, least) in least.iter_mut().enumerate() {
+            let count = count_of(&space, n);
+            assert!(count >= *least, "counter {n} fell from {least} to {count}");
+            *least = count;
+        }
+    }
 }
 
 #[test]

@@ -2,15 +2,23 @@
 //!
 //! No test asserts how long something takes. Those that need background work wait for its effect.
 
+mod callbacks;
 mod closing;
+mod compression;
+mod conditions;
 mod durability;
 mod events;
+mod expiry;
+mod feed;
+mod filters;
 mod fixture;
 mod kill;
 mod metrics;
 mod model;
 mod opening;
+mod reclaiming;
 mod recovery;
 mod refusals;
 mod resources;
+mod usage;
 mod visibility;

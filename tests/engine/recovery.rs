@@ -1,45 +1,17 @@
 //! A torn tail is dropped. Damage to anything that was synced is reported.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use neap::ErrorKind::Corrupt;
 use neap::{Batch, Durability, ReadMode};
 
 use crate::fixture::{
-    Expected, Sandbox, assert_fails, assert_fails_saying, calm, contents, files, key, noise,
+    Expected, Sandbox, assert_fails, assert_fails_saying, calm, contents, damage, edit, files,
+    find, key, name_of, noise,
 };
 
 const READ_MODES: [ReadMode; 2] = [ReadMode::Mapped, ReadMode::Pread];
-
-/// The one file with `extension` that holds `bytes`, and where they start in it.
-fn find(sandbox: &Sandbox, extension: &str, bytes: &[u8]) -> (PathBuf, usize) {
-    let search = |path: PathBuf| {
-        let file = fs::read(&path).unwrap();
-        Some((path, file.windows(bytes.len()).position(|window| window == bytes)?))
-    };
-    let mut places: Vec<_> =
-        files(sandbox.path(), extension).into_iter().flat_map(search).collect();
-    assert_eq!(places.len(), 1);
-    places.remove(0)
-}
-
-fn edit(path: &Path, change: impl FnOnce(&mut Vec<u8>)) {
-    let mut bytes = fs::read(path).unwrap();
-    change(&mut bytes);
-    fs::write(path, bytes).unwrap();
-}
-
-/// Flips a bit in the stored copy of `bytes`, and returns the file's name.
-fn damage(sandbox: &Sandbox, extension: &str, bytes: &[u8]) -> String {
-    let (path, offset) = find(sandbox, extension, bytes);
-    edit(&path, |file| file[offset] ^= 1);
-    name_of(&path)
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name().unwrap().to_str().unwrap().into()
-}
 
 /// What a kill leaves of a thousand synced puts.
 fn killed_after_synced_puts(read_mode: ReadMode) -> Sandbox {

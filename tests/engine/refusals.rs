@@ -1,8 +1,10 @@
 //! Bad input gets a clear error and changes nothing.
 
+use std::time::Duration;
+
 use neap::ErrorKind::{InvalidArgument, NotFound, SpaceDropped};
 use neap::limits::*;
-use neap::{Batch, Options, Resources, SpaceOptions};
+use neap::{Batch, Compression, Options, Resources, SpaceOptions};
 
 use crate::fixture::{Expected, Sandbox, assert_fails, assert_fails_saying, busy, calm, key};
 
@@ -154,6 +156,7 @@ fn a_bad_option_text_says_what_is_allowed() {
         ("memory_budget=1.5GiB", "whole number"),
         ("memory_budget=-1", "whole number"),
         ("memory_budget=MiB", "whole number"),
+        ("feed_retention=lots", "whole number"),
         ("memory_budget=5MB", "KiB, MiB or GiB"),
         ("memory_budget=99999999999999GiB", "whole number"),
         (&",".repeat(5000), "past the limit"),
@@ -162,6 +165,48 @@ fn a_bad_option_text_says_what_is_allowed() {
         assert_fails_saying(text.parse::<Options>(), InvalidArgument, words);
     }
     assert_fails_saying("read_only=true".parse::<SpaceOptions>(), InvalidArgument, "unknown");
+}
+
+#[test]
+fn space_option_texts_mean_what_the_methods_do_and_print_back() {
+    let (new, seconds) = (SpaceOptions::new, Duration::from_secs);
+    let texts = [
+        ("", new()),
+        ("ttl=500ms", new().ttl(Duration::from_millis(500))),
+        ("ttl = 90 s", new().ttl(seconds(90))),
+        ("ttl=15m,create=false", new().ttl(seconds(15 * 60)).create(false)),
+        ("ttl=12h,compression=lz4", new().ttl(seconds(12 * 3600)).compression(Compression::Lz4)),
+        ("ttl=30d,keep_newest=2:32", new().ttl(seconds(30 * 86_400)).keep_newest(2, 32)),
+        ("ttl=none,keep_newest=all", new().ttl(None).keep_all()),
+        ("compression=none", new().compression(Compression::None)),
+    ];
+    for (text, options) in texts {
+        assert_eq!(text.parse::<SpaceOptions>().unwrap(), options);
+        assert_eq!(options.to_string().parse::<SpaceOptions>().unwrap(), options);
+    }
+}
+
+#[test]
+fn bad_space_options_say_what_is_allowed_and_make_no_space() {
+    let texts = [
+        ("ttl=5", "ms, s, m, h or d"),
+        ("ttl=-1s", "whole number"),
+        ("ttl=99999999999999999d", "whole number"),
+        ("ttl=0s", "at least 1ms"),
+        ("compression=zstd", "none or lz4"),
+        ("keep_newest=3", "COUNT:PREFIX_LENGTH"),
+        ("keep_newest=1:x", "COUNT:PREFIX_LENGTH"),
+        ("keep_newest=0:8", "at least one key"),
+        ("keep_newest=65537:8", "past the limit"),
+        ("keep_newest=1:65536", "past the limit"),
+    ];
+    let sandbox = Sandbox::new(calm());
+    let db = sandbox.open();
+    for (text, words) in texts {
+        let space = text.parse().and_then(|options| db.space_with("s", options));
+        assert_fails_saying(space, InvalidArgument, words);
+    }
+    assert!(db.space_names().unwrap().is_empty());
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::ops::Range;
 use fastrand::Rng;
 use neap::internals::Sizes;
 use neap::limits::{MAX_KEY_BYTES, MIN_MEMORY_BUDGET_BYTES};
-use neap::{Durability, KeyRange, Options, ReadMode};
+use neap::{Durability, Expiry, KeyRange, Options, ReadMode};
 
 use super::state::Bytes;
-use crate::fixture::{NEVER_MS, noise};
+use crate::fixture::{NEVER_MS, after, at, noise, prose};
 
 const CHUNK_BYTES: usize = 64 << 10;
 
@@ -18,11 +18,15 @@ pub struct Draw {
     keys: Vec<Vec<u8>>,
     /// One value in this many is near a multiple of `CHUNK_BYTES`.
     values_per_large: usize,
+    /// Whether keys may expire. The engine then makes commits of its own, at any time.
+    pub has_expiry: bool,
 }
 
 impl Draw {
     pub fn new(seed: u64) -> Self {
-        let mut draw = Self { rng: Rng::with_seed(seed), keys: Vec::new(), values_per_large: 0 };
+        let (keys, values_per_large, has_expiry) = Default::default();
+        let mut draw = Self { rng: Rng::with_seed(seed), keys, values_per_large, has_expiry };
+        draw.has_expiry = !draw.one_in(4);
         draw.values_per_large = draw.one_of(&[40, 400, 4000]);
         let count = draw.one_of(&[30, 300, 1000, 3000]);
         let shapes: Vec<u32> = (0..KEY_SHAPES).map(|_| draw.one_of(&[1, 1, 30])).collect();
@@ -135,9 +139,23 @@ impl Draw {
             0 => self.rng.usize(..2),
             1 => self.rng.usize(127..=129),
             2 => self.rng.usize(..1500),
+            3 => self.rng.usize(130..400),
+            4 => 8,
             _ => self.rng.usize(..40),
         };
-        noise(self.rng.usize(..), len).into()
+        let fill = self.one_of(&[noise, prose]);
+        fill(self.rng.usize(..), len).into()
+    }
+
+    /// An expiry for a write at `now`, which may have passed already.
+    pub fn expiry(&mut self, now: u64) -> Expiry {
+        let life_ms = self.one_of(&[0, 1, 2, 10, 100, 3000, 1 << 30]);
+        match self.rng.usize(..8) {
+            _ if !self.has_expiry => Expiry::Never,
+            0 => Expiry::Never,
+            1..4 => at(now + life_ms - 1),
+            _ => after(life_ms),
+        }
     }
 
     /// A place in or just past a value of `len`.

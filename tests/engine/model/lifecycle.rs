@@ -7,6 +7,7 @@ use std::time::Duration;
 use neap::{Db, ErrorKind, SpaceOptions};
 
 use super::run::Run;
+use super::state::custom_merge;
 use crate::fixture::{Reading, assert_fails};
 
 impl Run {
@@ -54,12 +55,17 @@ impl Run {
     }
 
     fn open(&mut self) {
-        self.sandbox.options = self.draw.options().disk(Arc::new(self.sandbox.disk.clone()));
+        self.sandbox.options =
+            self.clock.drive(self.draw.options()).disk(Arc::new(self.sandbox.disk.clone()));
         if self.draw.one_in(3) {
             self.attach(self.sandbox.open_read_only());
             self.close();
         }
         self.attach(self.sandbox.open());
+        for (space, _) in self.spaces.values() {
+            space.set_merge_operator(custom_merge).unwrap();
+        }
+        self.follower.iter_mut().for_each(|follower| follower.resume(&self.db));
     }
 
     fn attach(&mut self, db: Db) {

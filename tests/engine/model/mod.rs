@@ -8,10 +8,13 @@
 //!
 //! To add an operation, write a method of [`Run`] and give it a weight in [`STEPS`].
 
+mod conditions;
 mod cursor;
 mod draw;
+mod follower;
 mod lifecycle;
 mod reads;
+mod removal;
 mod run;
 mod state;
 mod writes;
@@ -32,13 +35,24 @@ type Step = fn(&mut Run);
 /// Each operation, with how often it is drawn.
 const STEPS: &[(u32, &str, Step)] = &[
     (400, "put", Run::put),
+    (80, "put_expiring", Run::put_expiring),
+    (60, "merge", Run::merge),
+    (30, "compare_and_swap", Run::compare_and_swap),
+    (25, "transaction", Run::transaction),
     (120, "delete", Run::delete),
     (25, "delete_range", Run::delete_range),
     (120, "batch", Run::batch),
     (8, "bulk", Run::bulk),
     (1, "clear", Run::clear),
     (12, "create_space", Run::create_space),
+    (12, "configure_space", Run::configure_space),
     (1, "drop_space", Run::drop_space),
+    (25, "pass_time", Run::pass_time),
+    (2, "step_clock_back", Run::step_clock_back),
+    (1, "keep_newest", Run::keep_newest),
+    (1, "filter", Run::filter),
+    (6, "follow", Run::follow),
+    (12, "acknowledge", Run::acknowledge),
     (250, "read_key", Run::read_key),
     (30, "read_many", Run::read_many),
     (30, "estimate", Run::estimate),
@@ -51,6 +65,8 @@ const STEPS: &[(u32, &str, Step)] = &[
     (3, "check_everything", Run::check_everything),
     (20, "checkpoint", Run::checkpoint),
     (4, "settle", Run::settle),
+    (2, "reclaim", Run::reclaim),
+    (2, "reclaim_everything", Run::reclaim_everything),
     (8, "sync", Run::sync),
     (2, "pause", Run::pause),
     (2, "reopen", Run::reopen),
@@ -91,6 +107,7 @@ fn the_engine_agrees_with_a_model() {
     assert_usual("dropped segments", |coverage| coverage.dropped_segments);
     assert_usual("replayed commits", |coverage| coverage.replayed);
     assert_usual("read inline values", |coverage| coverage.read_inline);
+    assert_usual("moved values", |coverage| coverage.moved_values);
 }
 
 fn run_seed(seed: u64) -> Coverage {

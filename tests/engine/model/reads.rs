@@ -1,12 +1,12 @@
 //! Operations that read, from the present or from a snapshot.
 
-use neap::{Estimate, View};
+use neap::{Estimate, Expiry, View};
 
 use super::cursor::Cursor;
 use super::draw::Draw;
 use super::run::{Run, hold};
 use super::state::{Map, within};
-use crate::fixture::{Expected, Short};
+use crate::fixture::{Expected, Short, at};
 
 /// An estimate must be exact in a range that has had no more writes than this.
 const EXACT_ESTIMATE_WRITES: usize = 200;
@@ -117,7 +117,7 @@ impl Run {
 
     pub fn snapshot(&mut self) {
         let snapshot = self.db.snapshot().unwrap();
-        assert_eq!(snapshot.sequence(), self.sequence);
+        self.check_sequence(snapshot.sequence());
         for (space, model) in self.spaces.values() {
             let view = (snapshot.view(space).unwrap(), model.map.clone());
             hold(&mut self.draw, &mut self.views, 6, view);
@@ -134,11 +134,16 @@ impl Run {
 
     pub fn check_everything(&mut self) {
         assert!(self.db.space_names().unwrap().iter().eq(self.spaces.keys()));
-        assert_eq!(self.db.snapshot().unwrap().sequence(), self.sequence);
+        self.check_sequence(self.db.snapshot().unwrap().sequence());
         for (space, model) in self.spaces.values() {
             let value = |key| model.map.get(key).map(|value| value.to_vec());
             let expected = model.writes.keys().map(|key| (key.to_vec(), value(key)));
             expected.collect::<Expected>().check(space);
+            assert_eq!(space.options().unwrap(), model.options());
+            for key in model.writes.keys() {
+                let expiry = model.deadlines.get(key).copied().map_or(Expiry::Never, at);
+                assert_eq!(space.expiry(key).unwrap(), model.get(key).map(|_| expiry));
+            }
         }
         for (view, map) in &self.views {
             Expected::check_walk(view.iter(..).unwrap(), map.iter());

@@ -6,16 +6,21 @@ use neap::{Db, Pinned, Space, View};
 
 use super::cursor::Cursor;
 use super::draw::Draw;
+use super::follower::Follower;
 use super::state::{Bytes, Map, SpaceModel};
-use crate::fixture::{Reading, Sandbox};
+use crate::fixture::{Clock, Reading, Sandbox};
 
 pub struct Run {
     pub draw: Draw,
     pub db: Db,
     /// Never empty.
     pub spaces: BTreeMap<&'static str, (Space, SpaceModel)>,
-    /// The number of the last commit.
+    /// The number of the last commit, but for any that expiry has made since.
     pub sequence: u64,
+    pub clock: Clock,
+    /// The engine's time, which is ahead of a clock that has stepped back.
+    pub now: u64,
+    pub follower: Option<Follower>,
     /// Views of snapshots, each with what it should go on showing.
     pub views: Vec<(View, Map)>,
     pub cursors: Vec<Cursor>,
@@ -33,22 +38,53 @@ pub struct Coverage {
     pub dropped_segments: bool,
     pub replayed: bool,
     pub read_inline: bool,
+    pub moved_values: bool,
     last_segments: u64,
 }
 
 impl Run {
     pub fn new(seed: u64) -> Self {
         let mut draw = Draw::new(seed);
-        let sandbox = Sandbox::new(draw.options());
-        let (spaces, sequence, views, cursors, pins, coverage) = Default::default();
+        let (clock, now) = (Clock::new(), Clock::START_MS);
+        let sandbox = Sandbox::new(clock.drive(draw.options()));
+        let (spaces, views, cursors, pins, coverage) = Default::default();
         let db = sandbox.open();
-        let mut run = Self { draw, db, spaces, sequence, views, cursors, pins, coverage, sandbox };
+        let follower = (!draw.one_in(3)).then(|| Follower::new(&db));
+        let sequence = u64::from(follower.is_some());
+        let mut run = Self {
+            draw,
+            db,
+            spaces,
+            sequence,
+            clock,
+            now,
+            follower,
+            views,
+            cursors,
+            pins,
+            coverage,
+            sandbox,
+        };
         run.create_space();
         run
     }
 
     pub fn space_name(&mut self) -> &'static str {
         self.draw.rng.choice(self.spaces.keys()).unwrap()
+    }
+
+    /// Checks what the engine says is the number of the last commit.
+    #[track_caller]
+    pub fn check_sequence(&mut self, sequence: u64) {
+        if self.draw.has_expiry {
+            self.sequence = self.sequence.max(sequence);
+        }
+        assert_eq!(sequence, self.sequence);
+    }
+
+    /// For when the engine has made commits whose number the model cannot know.
+    pub fn skip_own_commits(&mut self) {
+        self.sequence = self.sequence.max(self.db.snapshot().unwrap().sequence());
     }
 
     pub fn note_coverage(&mut self) {
@@ -60,6 +96,7 @@ impl Run {
         coverage.dropped_segments |= metrics.get("log_segments") < coverage.last_segments;
         coverage.replayed |= metrics.get("replayed_commits") > 0;
         coverage.read_inline |= metrics.labelled("lookups_total", "answered_by=\"inline\"") > 0;
+        coverage.moved_values |= metrics.written("moved") > 0;
         coverage.last_segments = metrics.get("log_segments");
     }
 
@@ -68,6 +105,8 @@ impl Run {
         self.crash();
         self.settle();
         self.reopen();
+        self.reclaim_everything();
+        self.check_everything();
         self.coverage
     }
 }
