@@ -34,6 +34,12 @@ impl<B> Value<B> {
 }
 
 impl<B: AsRef<[u8]>> Value<B> {
+    /// The length of its bytes as they are stored, or `None` for a tombstone.
+    #[inline]
+    pub fn stored_len(&self) -> Option<usize> {
+        if let Self::Logged(place) = self { Some(place.len as usize) } else { self.len() }
+    }
+
     /// The value's length, or `None` for a tombstone.
     #[inline]
     pub fn len(&self) -> Option<usize> {

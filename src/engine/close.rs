@@ -19,8 +19,7 @@ impl Engine {
         // A commit checks this under the commit lock, so none can follow the final sync.
         // So does a waiting feed.
         self.state.set(state::CLOSED);
-        drop(self.writer.lock());
-        self.commit_made.notify_all();
+        self.wake_feeds();
         self.jobs.cancel();
 
         let result = if self.read_only { Ok(()) } else { self.catching_panics(|| self.wind_up()) };

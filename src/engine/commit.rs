@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::MutexGuard;
 
 use super::{Engine, Head, Writer};
+use crate::clock::NEVER;
 use crate::delta::Need;
 use crate::id::{Sequence, SpaceId};
 use crate::log::{Commit, Draft};
@@ -41,10 +42,12 @@ impl Engine {
         self.check_writable()?;
         self.version.load().iter().for_each(|version| version.prefetch_writes(commit.table()));
         let mut guard = self.writer.lock();
-        while !self.usable(&mut guard, targets.clone())?.has_room(commit) {
-            self.make_room(&mut guard, commit)?;
+        loop {
+            self.usable(&mut guard, targets.clone())?;
+            if self.clear_the_way(&mut guard, commit, targets.clone())? {
+                return self.append(guard, commit, durability, tally);
+            }
         }
-        self.append(guard, commit, durability, tally)
     }
 
     /// Commits what `compute` drafts from the state just before, with nothing in between. It runs
@@ -72,16 +75,35 @@ impl Engine {
                 return self.make_visible(last, awaited).and(outcome).map(|()| last);
             }
             let commit = draft.to_commit();
-            if writer.has_room(&commit) {
+            if self.clear_the_way(&mut guard, &commit, targets.clone())? {
                 return self.append(guard, &commit, durability, tally);
             }
-            // The draft stays right for as long as the lock is held.
-            while !self.make_room(&mut guard, &commit)? {
-                if guard.as_ref().is_some_and(|writer| writer.has_room(&commit)) {
-                    return self.append(guard, &commit, durability, tally);
-                }
+        }
+    }
+
+    /// Does what must be done before `commit` is appended. Returns false if that meant releasing
+    /// the lock, so that everything must be looked at again.
+    #[inline]
+    fn clear_the_way<'a>(
+        &self,
+        guard: &mut WriterGuard<'_>,
+        commit: &Commit<'_>,
+        targets: impl IntoIterator<Item = &'a SpaceInfo>,
+    ) -> Result<bool> {
+        let writer = guard.as_ref().expect("the caller has checked");
+        // The engine's own commits have no targets, and those are the ones that log expiries.
+        if writer.expiry_due != NEVER
+            && targets.into_iter().next().is_some()
+            && self.would_hide_expiry(writer, commit)
+        {
+            return MutexGuard::unlocked(guard, || self.expire_keys_of(commit)).map(|()| false);
+        }
+        while !guard.as_ref().is_some_and(|writer| writer.has_room(commit)) {
+            if self.make_room(guard, commit)? {
+                return Ok(false);
             }
         }
+        Ok(true)
     }
 
     /// Brings keys into memory that a [computed](Self::commit_computed) commit is about to read.

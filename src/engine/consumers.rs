@@ -154,6 +154,13 @@ impl Engine {
         }
     }
 
+    /// Has waiting feeds look again at whether the database is open and sound.
+    pub(super) fn wake_feeds(&self) {
+        // A feed that has looked holds this lock until it waits.
+        drop(self.writer.lock());
+        self.commit_made.notify_all();
+    }
+
     /// The last durable commit, once that is past `position` or the time is past `until`.
     /// A commit that is only buffered is synced now.
     pub fn await_durable(&self, position: Sequence, until: Option<Instant>) -> Result<Sequence> {
@@ -162,7 +169,7 @@ impl Engine {
         if self.durable.load(Acquire) <= position {
             let mut guard = self.writer.lock();
             loop {
-                self.check_open()?;
+                self.check_open().and_then(|()| self.folder.check_sound())?;
                 let writer = guard.as_mut().ok_or_else(Error::closed)?;
                 let last = writer.head.sequence;
                 if last > position && !self.read_only {

@@ -4,21 +4,23 @@
 //! put with a deadline also enters a space of the engine's own, ordered by deadline. This job walks
 //! that space and logs a delete for each key that still has that deadline.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::Engine;
 use super::head::Head;
+use super::{Engine, Writer};
 use crate::clock::{Deadline, NEVER};
 use crate::coding::{Decoder, Encode};
 use crate::id::SpaceId;
 use crate::index::{Run, shard};
 use crate::key::{self, Direction, Span};
-use crate::log::{Draft, Op, ValueHead};
+use crate::log::{Commit, Draft, Op, Ops, ValueHead, value};
 use crate::manifest::Manifest;
-use crate::read::{Reader, Scan};
+use crate::read::{Found, Reader, Scan};
 use crate::space::DEADLINES;
+use crate::value::Value;
 use crate::version::{Moment, Version};
 use crate::{Durability, Error, ErrorKind, Level, Result};
 
@@ -55,8 +57,43 @@ fn parse_deadline_key(entry: &[u8]) -> (Deadline, SpaceId, &[u8]) {
 }
 
 impl Engine {
-    /// Expires some keys that are due. Returns how long until more are, if any ever will be.
-    pub(super) fn expiry_step(&self) -> Result<Option<Duration>> {
+    /// Whether `commit` would replace a key that has expired before the feed has been told.
+    /// Keys are looked up only while the job is behind.
+    #[inline(never)]
+    pub(super) fn would_hide_expiry(&self, writer: &Writer, commit: &Commit<'_>) -> bool {
+        let now = self.clock.now();
+        writer.expiry_due <= now && expired_among(&writer.head, commit, now).next().is_some()
+    }
+
+    /// Logs, ahead of the job, the expiry of keys that `commit` is about to replace.
+    pub(super) fn expire_keys_of(&self, commit: &Commit<'_>) -> Result<()> {
+        const MAX_BYTES: usize = 64 << 20;
+        let mut damage = None;
+        self.commit_computed([], Durability::Buffered, |head, draft| {
+            let mut seen = HashSet::new();
+            for (reader, key, found) in expired_among(head, commit, self.clock.now()) {
+                if draft.size_bytes() >= MAX_BYTES {
+                    break;
+                } else if seen.insert((reader.space().id, key)) {
+                    draft_expiry(reader, key, found, draft, &mut damage)?;
+                }
+            }
+            Ok(())
+        })?;
+        damage.iter().for_each(|error| self.report(Level::Error, error));
+        Ok(())
+    }
+
+    /// Expires every key that is due now.
+    pub(super) fn expire_all(&self) -> Result<()> {
+        let now = self.clock.now();
+        while self.expiry_step(now)? == Some(Duration::ZERO) {}
+        self.jobs.expiry.wake();
+        Ok(())
+    }
+
+    /// Expires some keys that are due at `now`. Returns how long until more are, if any ever will be.
+    pub(super) fn expiry_step(&self, now: u64) -> Result<Option<Duration>> {
         let mut state = self.expiring.lock();
         let (version, horizon, earliest) = self.with_writer(|writer| {
             let earliest = std::mem::replace(&mut writer.head.earliest_deadline, NEVER);
@@ -66,7 +103,6 @@ impl Engine {
             state.resume = earliest.to_be_bytes().into();
         }
 
-        let now = version.clock.now();
         let moment = Moment { horizon, time: BEFORE_ALL_DEADLINES };
         let (due, next) = due_entries(&version, moment, &state.resume, now)?;
         if !due.is_empty() {
@@ -126,27 +162,12 @@ fn draft_expiries(
         let (deadline, space, key) = parse_deadline_key(&due[done]);
         done += 1;
         let Some(reader) = head.reader(space, BEFORE_ALL_DEADLINES) else { continue };
-        let mut note_damage = |error: Error| match error.kind() {
-            ErrorKind::Corrupt => {
-                *damage = Some(error);
-                Ok(())
-            }
-            _ => Err(error),
-        };
         match reader.find(key) {
-            Ok(found) if found.deadline == deadline => match reader.load(found.value) {
-                Ok(value) => {
-                    let value = value.unwrap_or_default();
-                    draft.push(space, Op::Expire(key, ValueHead::plain(&value, deadline)), &value);
-                }
-                // The value is lost, but the key is due all the same.
-                Err(error) => {
-                    note_damage(error)?;
-                    draft.push(space, Op::Delete(key), &[]);
-                }
-            },
+            Ok(found) if found.deadline == deadline => {
+                draft_expiry(reader, key, found, draft, damage)?
+            }
             Ok(_) => {}
-            Err(error) => note_damage(error)?,
+            Err(error) => note_damage(error, damage)?,
         }
     }
 
@@ -159,6 +180,56 @@ fn draft_expiries(
         due[..done].iter().for_each(|entry| draft.push(DEADLINES, Op::Delete(entry), &[]));
     }
     Ok(done)
+}
+
+/// Drafts the removal of a key that was `found` to have expired. Its value goes as it is stored.
+fn draft_expiry(
+    reader: Reader<'_>,
+    key: &[u8],
+    found: Found<'_>,
+    draft: &mut Draft,
+    damage: &mut Option<Error>,
+) -> Result<()> {
+    let (stored, expanded_len) = match found.value {
+        Value::Logged(place) => (
+            reader.segment(place).and_then(|file| value::read_stored(file, place)),
+            place.expanded_len,
+        ),
+        inline => (reader.load(inline).map(Option::unwrap_or_default), None),
+    };
+    match stored {
+        Ok(bytes) => {
+            let head = ValueHead { expanded_len, ..ValueHead::plain(&bytes, found.deadline) };
+            draft.push(reader.space().id, Op::Expire(key, head), &bytes);
+        }
+        // The value is lost, but the key is due all the same.
+        Err(error) => {
+            note_damage(error, damage)?;
+            draft.push(reader.space().id, Op::Delete(key), &[]);
+        }
+    }
+    Ok(())
+}
+
+fn note_damage(error: Error, damage: &mut Option<Error>) -> Result<()> {
+    if error.kind() != ErrorKind::Corrupt {
+        return Err(error);
+    }
+    *damage = Some(error);
+    Ok(())
+}
+
+/// The keys that `commit` puts or deletes, and that have expired by `now` with nothing logged.
+fn expired_among<'a>(
+    head: &'a Head,
+    commit: &Commit<'a>,
+    now: u64,
+) -> impl Iterator<Item = (Reader<'a>, &'a [u8], Found<'a>)> {
+    Ops::new(commit.table()).filter_map(move |(space, op)| {
+        let (Op::Put(key, _) | Op::Delete(key)) = op else { return None };
+        let reader = head.reader(space, BEFORE_ALL_DEADLINES)?;
+        Some((reader, key, reader.find(key).ok().filter(|found| found.deadline <= now)?))
+    })
 }
 
 /// Whether `manifest` has so many more deadlines than keys that most of them must be stale.

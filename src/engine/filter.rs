@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::Engine;
+use crate::id::SpaceId;
 use crate::key::{self, Direction, Gap, Span};
 use crate::log::{Draft, Op};
 use crate::read::{Reader, Scan};
@@ -141,7 +142,11 @@ impl Engine {
                 }
         };
         self.with_version(|version| {
-            Ok(version.user_spaces().find(is_due).map(|layers| Pass::new(&layers.info)))
+            // In turn, so that a busy space does not starve the others.
+            let last = SpaceId(self.last_filtered.load(Relaxed));
+            let due = version.user_spaces().filter(is_due).map(|layers| &layers.info);
+            let next = due.min_by_key(|space| (space.id <= last, space.id));
+            Ok(next.inspect(|space| self.last_filtered.store(space.id.0, Relaxed)).map(Pass::new))
         })
     }
 

@@ -36,7 +36,9 @@ impl Engine {
         self.start_job(&self.jobs.log, move |engine| {
             engine.run_step(|| engine.log_step(&mut watch))
         })?;
-        self.start_job(&self.jobs.expiry, |engine| engine.run_step(|| engine.expiry_step()))?;
+        self.start_job(&self.jobs.expiry, |engine| {
+            engine.run_step(|| engine.expiry_step(engine.clock.now()))
+        })?;
         self.start_job(&self.jobs.filter, |engine| engine.run_step(|| engine.filter_step()))?;
         let mut has_reported = false;
         self.start_job(&self.jobs.index, move |engine| {
@@ -44,6 +46,7 @@ impl Engine {
             if let Err(failure) = engine.folder.check_sound()
                 && !std::mem::replace(&mut has_reported, true)
             {
+                engine.wake_feeds();
                 engine.report(Level::Error, &failure);
             }
             again

@@ -57,7 +57,8 @@ impl Engine {
         }
 
         let now = Instant::now();
-        if now >= watch.next_tick {
+        let is_tick = now >= watch.next_tick;
+        if is_tick {
             watch.next_tick = now + self.tick();
             self.on_tick(watch)?;
         } else if sealed >= SEGMENTS_PER_SYNC {
@@ -73,7 +74,7 @@ impl Engine {
                 spare.populate_past(0);
             }
         }
-        let sleeps = is_idle && watch.quiet_ticks >= TICKS_TO_SLEEP;
+        let sleeps = is_tick && is_idle && watch.quiet_ticks >= TICKS_TO_SLEEP;
         Ok((!sleeps).then(|| watch.next_tick.saturating_duration_since(Instant::now())))
     }
 

@@ -20,7 +20,7 @@ mod sync;
 mod tidy;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Instant;
 
 use arc_swap::{ArcSwapOption, Guard};
@@ -74,6 +74,8 @@ pub struct Engine {
     retired: Mutex<Retired>,
     expiring: Mutex<expiry::State>,
     filtering: Mutex<Option<filter::Pass>>,
+    /// The space of the last pass.
+    last_filtered: AtomicU32,
     positions: Mutex<consumers::Positions>,
     /// Held while a space or a consumer is changed, until that is durable.
     catalog: Mutex<()>,
@@ -99,7 +101,7 @@ struct Writer {
     /// Whether the log job has seen every commit, and must be woken by the next.
     log_job_sleeps: bool,
     has_waiting_feed: bool,
-    /// When the expiry job will next look. An earlier deadline must wake it.
+    /// When the expiry job will next look. No key that it has yet to log expires before then.
     expiry_due: Deadline,
     /// The fullness of the generation at which writers next pause, and the end of the pause in force.
     next_pacing: f64,

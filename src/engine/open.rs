@@ -15,7 +15,7 @@ use super::consumers::Positions;
 use super::head::Head;
 use super::jobs::Jobs;
 use super::{Engine, Writer, state};
-use crate::clock::{Clock, NEVER};
+use crate::clock::Clock;
 use crate::delta::Need;
 use crate::disk::{Access, Directory, ProcessByte};
 use crate::event::Events;
@@ -68,6 +68,7 @@ impl Engine {
             retired: Mutex::default(),
             expiring: Mutex::default(),
             filtering: Mutex::default(),
+            last_filtered: 0.into(),
             positions: Mutex::default(),
             catalog: Mutex::default(),
             closing: Mutex::default(),
@@ -115,7 +116,7 @@ impl Engine {
             last_synced_commit: 0,
             log_job_sleeps: false,
             has_waiting_feed: false,
-            expiry_due: NEVER,
+            expiry_due: 0,
             next_pacing: 0.5,
             paused_until: None,
         });

@@ -51,8 +51,7 @@ impl Engine {
     /// Gives back every dead byte that no reader holds.
     pub fn reclaim(&self) -> Result<()> {
         self.check_writable()?;
-        while self.expiry_step()? == Some(Duration::ZERO) {}
-        self.jobs.expiry.wake();
+        self.expire_all()?;
         self.filter_all()?;
         self.tidy_all(Pace::Thorough)
     }
@@ -96,6 +95,10 @@ impl Engine {
         }
         let did_work = self.checkpoint_oldest(&mut work, pace)?
             || self.tidy_step(&mut work, Round::at(pace))?;
+        if did_work && pace == Pace::Idle {
+            // The database may have shrunk so far that the open segment is now large beside it.
+            self.jobs.log.wake();
+        }
         Ok(did_work.then_some(Duration::ZERO))
     }
 

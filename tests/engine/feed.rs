@@ -301,3 +301,39 @@ fn bad_names_and_positions_are_refused() {
     assert_fails(db.remove_consumer("c"), NotFound);
     assert_fails(feed.acknowledge(2), NotFound);
 }
+
+#[test]
+fn an_expiry_is_announced_even_if_a_write_replaces_the_key_first() {
+    let clock = Clock::new();
+    let (_sandbox, db, _) = Sandbox::with_space(clock.drive(calm()));
+    let space = db.space_with("s", "ttl=1h,compression=lz4".parse().unwrap()).unwrap();
+    for key in ["put", "deleted", "merged", "twice"] {
+        space.put(key, key.repeat(100)).unwrap();
+    }
+    db.checkpoint().unwrap();
+    let mut feed = db.consumer("c").unwrap();
+    clock.advance(3_600_000);
+    space.put("put", "new").unwrap();
+    space.delete("deleted").unwrap();
+    space.merge("merged", MergeOp::Append, "new").unwrap();
+    let mut batch = Batch::new();
+    (0..2).for_each(|_| batch.put(&space, "twice", "new").unwrap());
+    db.commit(&batch).unwrap();
+    db.reclaim().unwrap();
+
+    let entries = drain(&mut feed);
+    for key in ["put", "deleted", "merged", "twice"] {
+        let own: Vec<_> = entries
+            .iter()
+            .filter(|entry| entry.split(' ').nth(2).unwrap().starts_with(key))
+            .collect();
+        assert!(
+            own[0].starts_with(&format!("s: expired {key}={}", &key.repeat(4)[..12])),
+            "{own:?}"
+        );
+        assert!(
+            own.len() > 1 && own[1..].iter().all(|entry| !entry.contains("expired")),
+            "{own:?}"
+        );
+    }
+}

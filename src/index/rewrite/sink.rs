@@ -105,8 +105,9 @@ impl<'r, 'a, 'j> Sink<'r, 'a, 'j> {
         }
         // This is an estimate, so damage is left for those who need the entry.
         let hidden = shard::get(self.job.kept, key).ok().flatten();
-        let hidden =
-            hidden.and_then(|(_, item)| item.value.len()).map_or(0, |len| key.bytes.len() + len);
+        let hidden = hidden
+            .and_then(|(_, item)| item.value.stored_len())
+            .map_or(0, |len| key.bytes.len() + len);
         own as u64 + hidden as u64 * self.sample_rate
     }
 

@@ -90,7 +90,7 @@ impl RunWriter {
         self.keys.push(buckets::Key { hash: key.hash, block_offset, value });
         self.entry_count += 1;
 
-        let value_len = item.value.len().unwrap_or(0) as u64;
+        let value_len = item.value.stored_len().unwrap_or(0) as u64;
         self.stats.entries += 1;
         self.stats.tombstones += u64::from(item.value.is_deleted());
         self.stats.data_bytes += key.bytes.len() as u64 + value_len;
