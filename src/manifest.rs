@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::checksum::{self, KeyHasher, Salt};
 use crate::coding::{Decoder, Encode};
-use crate::folder::{FileKind, FileName, Files, Folder, StoredFile};
+use crate::folder::{FAILED_SYNC_NAME, FileKind, FileName, Files, Folder, StoredFile};
 use crate::id::{FileId, Sequence, SpaceId};
 use crate::index::{Run, Shard, Shards};
 use crate::log::{Contents, DroppedSpace, LogPoint};
@@ -149,7 +149,7 @@ impl Manifest {
         let files = self.files();
         let is_stray = |name: &String| match FileName::parse(name) {
             Some(name) => files.get(&name.id).is_none_or(|file| file.name() != name),
-            None => name == DRAFT_NAME,
+            None => name == DRAFT_NAME || name == FAILED_SYNC_NAME,
         };
         folder.list()?.iter().filter(|name| is_stray(name)).try_for_each(|name| folder.remove(name))
     }
@@ -277,5 +277,5 @@ impl Manifest {
 }
 
 fn is_ours(name: &str) -> bool {
-    name == NAME || name == DRAFT_NAME || FileName::parse(name).is_some()
+    [NAME, DRAFT_NAME, FAILED_SYNC_NAME].contains(&name) || FileName::parse(name).is_some()
 }

@@ -98,8 +98,8 @@ impl Engine {
         if !self.read_only {
             // The last process may have died before its manifest was durable.
             self.folder.sync()?;
+            replay.seal(self.folder.has_failed_sync()?)?;
             manifest.sweep(&self.folder)?;
-            replay.seal()?;
         }
         self.durable.store(if self.read_only { replay.mark } else { replay.sequence }, Release);
         self.visible.store(replay.sequence, Release);

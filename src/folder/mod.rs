@@ -25,6 +25,11 @@ use crate::id::FileId;
 use crate::resources::Job;
 use crate::{Error, ErrorKind, ReadMode, Result};
 
+/// An empty file that says that a sync of the log has failed. The kernel may then go on caching
+/// bytes that never reached the disk, and count them as written. Only a restart of the machine ends
+/// that, so this file need not be durable.
+pub const FAILED_SYNC_NAME: &str = "SYNC-FAILED";
+
 /// How many descriptors are kept for files that are read without a mapping.
 const KEPT_DESCRIPTORS: usize = 128;
 
@@ -88,6 +93,15 @@ impl Folder {
         let failure = self.failure.get_or_init(|| Error::new(kind, message)).clone();
         self.janitor.wake();
         failure
+    }
+
+    fn note_failed_sync(&self) {
+        let _ =
+            self.call("create", FAILED_SYNC_NAME, |directory| directory.create(FAILED_SYNC_NAME));
+    }
+
+    pub fn has_failed_sync(&self) -> Result<bool> {
+        Ok(self.list()?.iter().any(|name| name == FAILED_SYNC_NAME))
     }
 
     /// The error that stopped writing, if one has.

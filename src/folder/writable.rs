@@ -1,8 +1,9 @@
 //! A numbered file as its one writer sees it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::StoredFile;
+use super::{FileKind, StoredFile};
 use crate::disk::{Access, File, Mapping};
 use crate::{ReadMode, Result};
 
@@ -58,6 +59,20 @@ impl WritableFile {
     }
 
     pub fn sync(&self) -> Result<()> {
-        self.file.sync().map_err(|cause| self.stored.io_error("sync", cause))
+        self.file.sync().map_err(|cause| {
+            if self.stored.name().kind == FileKind::Log {
+                self.stored.folder.note_failed_sync();
+            }
+            self.stored.io_error("sync", cause)
+        })
+    }
+
+    /// Writes `range` again as it reads now, so that the next sync cannot pass over it.
+    pub fn rewrite(&self, range: Range<usize>) -> Result<()> {
+        const PIECE_BYTES: usize = 1 << 20;
+        range.clone().step_by(PIECE_BYTES).try_for_each(|offset| {
+            let piece = self.stored.read(offset, PIECE_BYTES.min(range.end - offset))?.into_owned();
+            self.write_at(&piece, offset)
+        })
     }
 }

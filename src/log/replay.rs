@@ -100,11 +100,14 @@ impl Replay {
     }
 
     /// Durably cuts off what follows the last commit, so that it can never join later ones, and
-    /// makes what was replayed durable.
-    pub fn seal(&self) -> Result<()> {
+    /// makes what was replayed durable. After a `failed_sync`, that takes writing it again.
+    pub fn seal(&self, failed_sync: bool) -> Result<()> {
         for (segment, end) in &self.segments {
             let file = WritableFile::reopen(segment)?;
             file.truncate(*end)?;
+            if failed_sync {
+                file.rewrite(0..file.stored().size())?;
+            }
             file.sync()?;
         }
         if let Some((newest, _)) = self.segments.last().filter(|_| self.sequence > self.mark) {

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use neap::ErrorKind::Corrupt;
+use neap::ErrorKind::{Corrupt, Io};
 use neap::{Batch, Durability, ReadMode};
 
 use crate::fixture::{
-    Expected, Sandbox, assert_fails, assert_fails_saying, calm, contents, damage, edit, files,
-    find, key, name_of, noise,
+    Call, Expected, Kind, Sandbox, assert_fails, assert_fails_saying, calm, contents, damage, edit,
+    files, find, key, name_of, noise,
 };
 
 const READ_MODES: [ReadMode; 2] = [ReadMode::Mapped, ReadMode::Pread];
@@ -198,4 +198,27 @@ fn a_missing_emptied_or_zeroed_file_is_named() {
             assert_fails_saying(read(), Corrupt, name);
         }
     }
+}
+
+#[test]
+fn a_failed_sync_stops_writes_and_recovery_writes_the_log_again() {
+    let (sandbox, db, space) = Sandbox::with_space(calm().durability(Durability::Buffered));
+    space.put("k", noise(1, 1000)).unwrap();
+    let untroubled = sandbox.crash_image();
+    sandbox.disk.fail_next(Call::Sync, Kind::Log);
+    assert_fails(db.sync(), Io);
+    // The disk works again, but a second sync would prove nothing.
+    assert_fails(db.sync(), Io);
+    assert_fails(space.put("later", "v"), Io);
+    assert_eq!(space.get("k").unwrap(), Some(noise(1, 1000)));
+    assert_fails(db.close(), Io);
+
+    let writes_to_recover = |sandbox: &Sandbox| {
+        let before = sandbox.disk.count(Call::Write, Kind::Log);
+        let db = sandbox.open();
+        assert_eq!(db.space("s").unwrap().get("k").unwrap(), Some(noise(1, 1000)));
+        assert!(!sandbox.path().join("SYNC-FAILED").exists());
+        sandbox.disk.count(Call::Write, Kind::Log) - before
+    };
+    assert!(writes_to_recover(&sandbox) > writes_to_recover(&untroubled));
 }
