@@ -1,10 +1,10 @@
 //! Walks one sorted list of a delta's keys, as they were at a horizon.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::arena::Arena;
+use super::arena::{Arena, Ref};
 use super::node::{Node, Write};
-use super::order::SortedList;
 use crate::id::Sequence;
 use crate::key::{Direction, Gap, Span};
 use crate::value::Item;
@@ -14,8 +14,10 @@ const PREFETCH_NODES: isize = 12;
 
 pub struct DeltaCursor<'a> {
     arena: &'a Arena,
-    list: SortedList,
+    list: Arc<[Ref<Node>]>,
     horizon: Sequence,
+    /// A range delete of a greater age is newer than every entry here.
+    pub newest_age: u32,
     index: usize,
     key: &'a [u8],
     item: Item<&'static [u8]>,
@@ -23,8 +25,13 @@ pub struct DeltaCursor<'a> {
 }
 
 impl<'a> DeltaCursor<'a> {
-    pub(super) fn new(arena: &'a Arena, list: SortedList, horizon: Sequence) -> Self {
-        Self { arena, list, horizon, index: 0, key: &[], item: Item::DELETED, age: 0 }
+    pub(super) fn new(
+        arena: &'a Arena,
+        list: Arc<[Ref<Node>]>,
+        horizon: Sequence,
+        newest_age: u32,
+    ) -> Self {
+        Self { arena, list, horizon, newest_age, index: 0, key: &[], item: Item::DELETED, age: 0 }
     }
 
     #[inline]

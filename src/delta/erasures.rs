@@ -2,7 +2,8 @@
 //!
 //! They are kept in a few immutable groups, each more than twice the size of the next. A group
 //! knows which of its erasures is the newest over each stretch of keys, so a lookup is one binary
-//! search for each group however the ranges overlap.
+//! search for each group however the ranges overlap. It keeps the groups that it was made of, for
+//! readers that are older than some of its erasures.
 
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use arc_swap::ArcSwap;
 
 use crate::id::Sequence;
-use crate::key::{KeyRange, KeySet};
+use crate::key::{self, KeyRange, KeySet};
 
 /// One range delete. It hides all that older layers hold in its range, and in its own delta the
 /// writes of a lesser age.
@@ -24,7 +25,8 @@ pub struct Erasure {
 
 impl Erasure {
     pub(super) fn heap_bytes(&self) -> usize {
-        const OVERHEAD_BYTES: usize = 192;
+        /// For its place in each of the groups that it passes through.
+        const OVERHEAD_BYTES: usize = 900;
         OVERHEAD_BYTES + self.range.lower.len() + self.range.upper.as_ref().map_or(0, Vec::len)
     }
 }
@@ -45,11 +47,13 @@ impl Erasures {
     /// Adds an erasure that is newer than all the others. There is one writer.
     pub fn insert(&self, erasure: Erasure) {
         let mut groups = Vec::clone(&self.groups.load());
-        let mut erasures = vec![Arc::new(erasure)];
-        while let Some(group) = groups.pop_if(|group| group.erasures.len() <= 2 * erasures.len()) {
-            erasures.splice(..0, group.erasures.iter().cloned());
+        let mut group = Arc::new(Group::of_one(erasure));
+        while let Some(older) =
+            groups.pop_if(|older| older.erasures.len() <= 2 * group.erasures.len())
+        {
+            group = Arc::new(Group::joining(older, group));
         }
-        groups.push(Arc::new(Group::new(erasures)));
+        groups.push(group);
         self.groups.store(Arc::new(groups));
         self.any.store(true, Release);
     }
@@ -78,6 +82,8 @@ struct Group {
     erasures: Vec<Arc<Erasure>>,
     /// Every bound, in key order.
     edges: Vec<Edge>,
+    /// The groups that it was made of, newer first.
+    parts: Option<[Arc<Group>; 2]>,
 }
 
 #[derive(Clone, Copy)]
@@ -96,14 +102,23 @@ impl Edge {
 }
 
 impl Group {
-    fn new(erasures: Vec<Arc<Erasure>>) -> Self {
-        let mut edges = Vec::with_capacity(2 * erasures.len());
-        for (erasure, Erasure { range, .. }) in (0..).zip(erasures.iter().map(Arc::as_ref)) {
-            let edge = |is_upper| Edge { erasure, is_upper, newest: None };
-            edges.push(edge(false));
-            edges.extend(range.upper.is_some().then(|| edge(true)));
-        }
-        edges.sort_by(|a, b| a.key(&erasures).cmp(b.key(&erasures)));
+    fn of_one(erasure: Erasure) -> Self {
+        let edge = |is_upper: bool| Edge { erasure: 0, is_upper, newest: (!is_upper).then_some(0) };
+        let edges = [edge(false)]
+            .into_iter()
+            .chain(erasure.range.upper.is_some().then(|| edge(true)))
+            .collect();
+        Self { erasures: vec![Arc::new(erasure)], edges, parts: None }
+    }
+
+    fn joining(older: Arc<Self>, newer: Arc<Self>) -> Self {
+        let erasures = [&older.erasures[..], &newer.erasures].concat();
+        let renumber =
+            |edge: &Edge| Edge { erasure: edge.erasure + older.erasures.len() as u32, ..*edge };
+        let mut edges: Vec<Edge> =
+            older.edges.iter().copied().chain(newer.edges.iter().map(renumber)).collect();
+        // A stable sort finds the two sorted halves, and only merges them.
+        edges.sort_by(|a, b| key::compare(a.key(&erasures), b.key(&erasures)));
 
         let (mut open, mut ended) = (BinaryHeap::new(), vec![false; erasures.len()]);
         for edge in &mut edges {
@@ -117,17 +132,19 @@ impl Group {
             }
             edge.newest = open.peek().copied();
         }
-        Self { erasures, edges }
+        Self { erasures, edges, parts: Some([newer, older]) }
     }
 
     fn newest(&self, key: &[u8], horizon: Sequence) -> Option<&Arc<Erasure>> {
-        let passed = self.edges.partition_point(|edge| edge.key(&self.erasures) <= key);
+        if self.erasures[0].sequence > horizon {
+            return None;
+        }
+        let passed =
+            self.edges.partition_point(|edge| key::compare(edge.key(&self.erasures), key).is_le());
         let newest = &self.erasures[self.edges[passed.checked_sub(1)?].newest? as usize];
         if newest.sequence <= horizon {
             return Some(newest);
         }
-        // The reader is older than that erasure, so it must search the ones that it can see.
-        let seen = self.erasures.partition_point(|erasure| erasure.sequence <= horizon);
-        self.erasures[..seen].iter().rfind(|erasure| erasure.range.span().contains(key))
+        self.parts.iter().flatten().find_map(|part| part.newest(key, horizon))
     }
 }

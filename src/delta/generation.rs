@@ -100,6 +100,10 @@ impl Generation {
         !self.is_full && need.arena_bytes() + growth <= self.bump.room()
     }
 
+    pub fn is_oversized(&self) -> bool {
+        self.memory_bytes() > self.arena().charge.budget().limit() / 4 * 3
+    }
+
     /// How far it is from empty (0) to full (1).
     pub fn fullness(&self) -> f64 {
         let memory = self.memory_bytes() as f64 / self.memory_limit as f64;

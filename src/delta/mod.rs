@@ -31,7 +31,7 @@ use crate::value::Item;
 use arena::Arena;
 use erasures::Erasures;
 use node::{Node, Put, Write};
-use order::Order;
+use order::{Order, SortedList};
 use table::Table;
 
 pub struct Delta {
@@ -48,6 +48,8 @@ pub struct Delta {
 struct Nodes {
     newest: arena::Link<Node>,
     count: AtomicU32,
+    /// The age of the last write to a key that was already there.
+    last_rewrite: AtomicU32,
 }
 
 impl Delta {
@@ -90,7 +92,10 @@ impl Delta {
         let count = self.key_count();
         self.table.make_room(generation, count);
         match self.table.probe(&self.arena, key) {
-            Ok(node) => self.arena.get(node).push(generation, sequence, put),
+            Ok(node) => {
+                self.nodes.last_rewrite.store(generation.age(), Relaxed);
+                self.arena.get(node).push(generation, sequence, put);
+            }
             Err(vacancy) => {
                 let earlier = self.nodes.newest.load(Relaxed);
                 let node = Node::create(generation, key.bytes, earlier, sequence, put);
@@ -165,7 +170,16 @@ impl Delta {
     pub fn cursors(&self, horizon: Sequence) -> Vec<DeltaCursor<'_>> {
         let Some(newest) = self.nodes.newest.load(Acquire) else { return Vec::new() };
         let mut order = self.order.lock();
-        let lists = order.catch_up(&self.arena, newest);
-        lists.iter().map(|list| DeltaCursor::new(&self.arena, list.clone(), horizon)).collect()
+        let (lists, last_rewrite) =
+            (order.catch_up(&self.arena, newest), self.nodes.last_rewrite.load(Relaxed));
+        let cursor = |list: &SortedList| {
+            DeltaCursor::new(
+                &self.arena,
+                list.nodes.clone(),
+                horizon,
+                list.newest_age.max(last_rewrite),
+            )
+        };
+        lists.iter().map(cursor).collect()
     }
 }

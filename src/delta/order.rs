@@ -13,29 +13,33 @@ use crate::key;
 /// Each list is more than this many times as long as the next.
 const LIST_RATIO: usize = 4;
 
-pub type SortedList = Arc<[Ref<Node>]>;
+pub struct SortedList {
+    pub nodes: Arc<[Ref<Node>]>,
+    /// The age of the newest of them.
+    pub newest_age: u32,
+}
 
 #[derive(Default)]
 pub struct Order {
     lists: Vec<SortedList>,
-    /// The age of the newest node in the lists.
-    sorted_through: u32,
 }
 
 impl Order {
     /// Lists that hold every node up to `newest`.
     pub fn catch_up(&mut self, arena: &Arena, newest: Ref<Node>) -> &[SortedList] {
-        if newest.age() > self.sorted_through {
+        let sorted_through = self.lists.last().map_or(0, |list| list.newest_age);
+        if newest.age() > sorted_through {
             let nodes = iter::successors(Some(newest), |&node| arena.get(node).earlier);
-            let unsorted = nodes.take_while(|node| node.age() > self.sorted_through);
+            let unsorted = nodes.take_while(|node| node.age() > sorted_through);
             let mut items: Vec<Item> = unsorted.map(Item::new).collect();
-            while let Some(list) = self.lists.pop_if(|list| list.len() <= LIST_RATIO * items.len())
+            while let Some(list) =
+                self.lists.pop_if(|list| list.nodes.len() <= LIST_RATIO * items.len())
             {
-                items.extend(list.iter().copied().map(Item::new));
+                items.extend(list.nodes.iter().copied().map(Item::new));
             }
             sort(arena, &mut items, 0, 0);
-            self.lists.push(items.iter().map(|item| item.node()).collect());
-            self.sorted_through = newest.age();
+            let nodes = items.iter().map(|item| item.node()).collect();
+            self.lists.push(SortedList { nodes, newest_age: newest.age() });
         }
         &self.lists
     }

@@ -98,18 +98,16 @@ impl Directory for SystemDirectory {
 
 struct SystemFile {
     file: fs::File,
-    size_limit: u64,
 }
 
 impl SystemFile {
     fn boxed(file: fs::File) -> Box<dyn File> {
-        let size_limit = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
-        Box::new(Self { file, size_limit })
+        Box::new(Self { file })
     }
 
     /// The kernel answers a write past `RLIMIT_FSIZE` with a signal, so it is never tried.
-    fn check_size(&self, size: usize) -> io::Result<()> {
-        if size as u64 > self.size_limit {
+    fn check_size(size: usize) -> io::Result<()> {
+        if getrlimit(Resource::Fsize).current.is_some_and(|limit| size as u64 > limit) {
             return Err(Errno::FBIG.into());
         }
         Ok(())
@@ -135,12 +133,12 @@ impl File for SystemFile {
     }
 
     fn write_at(&self, bytes: &[u8], offset: usize) -> io::Result<()> {
-        self.check_size(offset + bytes.len())?;
+        Self::check_size(offset + bytes.len())?;
         self.file.write_all_at(bytes, offset as u64)
     }
 
     fn allocate(&self, size: usize) -> io::Result<bool> {
-        self.check_size(size)?;
+        Self::check_size(size)?;
         let flags = FallocateFlags::empty();
         match retry_on_intr(|| rustix::fs::fallocate(&self.file, flags, 0, size as u64)) {
             Ok(()) => self.overwrites_in_place(),

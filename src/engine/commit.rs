@@ -207,7 +207,7 @@ impl Engine {
     #[cold]
     fn make_room(&self, guard: &mut WriterGuard<'_>, commit: &Commit<'_>) -> Result<bool> {
         let writer = guard.as_mut().expect("the caller has checked");
-        let is_full = !writer.head.generation.accepts(need(commit));
+        let is_full = !writer.generation_accepts(commit);
         if let Some(until) = writer.paused_until {
             let Some(pause) = until.checked_duration_since(Instant::now()) else {
                 writer.paused_until = None;
@@ -235,6 +235,7 @@ impl Engine {
 
     /// Ends the generation and has it checkpointed.
     pub(super) fn freeze(&self, writer: &mut Writer, need: Need) -> Result<()> {
+        writer.froze_oversized = writer.head.generation.is_oversized();
         writer.head.freeze(writer.tail.point_after(writer.head.sequence), need)?;
         writer.next_pacing = 0.5;
         self.jobs.index.wake();
@@ -287,9 +288,15 @@ fn need(commit: &Commit<'_>) -> Need {
 
 impl Writer {
     #[inline]
+    fn generation_accepts(&self, commit: &Commit<'_>) -> bool {
+        let is_over_budget = self.froze_oversized && !self.head.frozen.is_empty();
+        !is_over_budget && self.head.generation.accepts(need(commit))
+    }
+
+    #[inline]
     fn has_room(&self, commit: &Commit<'_>) -> bool {
         self.paused_until.is_none()
-            && self.head.generation.accepts(need(commit))
+            && self.generation_accepts(commit)
             && self.tail.has_room(commit.frame_len())
     }
 }

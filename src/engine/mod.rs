@@ -1,7 +1,7 @@
 //! The running database: what ties the log, the deltas and the index together.
 //!
 //! Locks are taken in this order: `catalog`, `expiring` or `filtering`; `index_work`; the lead of a
-//! sync; `writer`; `supply`; `manifest`; `positions`. Readers take none.
+//! sync; `writer`; `supply`; `manifest`; `positions`. Readers take none of them.
 
 mod catalog;
 mod checkpoint;
@@ -106,6 +106,8 @@ struct Writer {
     /// The fullness of the generation at which writers next pause, and the end of the pause in force.
     next_pacing: f64,
     paused_until: Option<Instant>,
+    /// Whether a huge commit took the last generation far past its share of the budget.
+    froze_oversized: bool,
 }
 
 /// The values of `Engine::state`.

@@ -19,13 +19,17 @@ use crate::clock::Clock;
 use crate::delta::Need;
 use crate::disk::{Access, Directory, ProcessByte};
 use crate::event::Events;
-use crate::folder::Folder;
+use crate::folder::{Folder, StoredFile};
 use crate::id::FileId;
 use crate::log::{Frame, LogPoint, Replay, Tail};
 use crate::manifest::Manifest;
 use crate::metrics::Metrics;
 use crate::version::Version;
 use crate::{Error, ErrorKind, Level, Options, Resources, Result};
+
+/// A process that writes a little and ends without closing leaves a small segment to replay.
+/// Past this many, opening checkpoints them.
+const MAX_LEFTOVER_SEGMENTS: usize = 16;
 
 impl Engine {
     pub fn open(path: &Path, options: Options) -> Result<Arc<Self>> {
@@ -109,6 +113,11 @@ impl Engine {
         let start = manifest.replay_from;
         let last_listed = manifest.log().next_back().map_or(FileId(0), |segment| segment.file.id());
         let tail = Tail::new(last_listed.max(FileId(start.segment.0.saturating_sub(1))));
+        let is_leftover = |file: &StoredFile| {
+            file.id() >= start.segment && file.size() < self.sizes.segment_bytes / 4
+        };
+        let has_many_segments = manifest.log().filter(|segment| is_leftover(&segment.file)).count()
+            > MAX_LEFTOVER_SEGMENTS;
         *self.manifest.lock() = Some(manifest);
         *self.writer.lock() = Some(Writer {
             tail,
@@ -119,8 +128,17 @@ impl Engine {
             expiry_due: 0,
             next_pacing: 0.5,
             paused_until: None,
+            froze_oversized: false,
         });
         if !self.read_only {
+            if has_many_segments {
+                match self.checkpoint() {
+                    Err(error) if error.kind() == ErrorKind::NoSpace => {
+                        self.report(Level::Warn, &error)
+                    }
+                    result => result?,
+                }
+            }
             self.start_jobs()?;
         }
         Ok(replay.sequence - start.sequence)

@@ -181,11 +181,17 @@ impl<'a> Merge<'a> {
         while let Some((position, erasure)) = self.erasure_over_current() {
             self.pass_key()?;
             self.erased_steps += 1;
-            // Older layers hold nothing visible in the range, so they jump over it.
+            // Older sources hold nothing visible in the range, so they jump over it.
             let span = erasure.range.span();
             for turn in std::mem::take(&mut self.queue) {
                 let source = &mut self.sources[turn.source];
-                let is_older = !matches!(source, Source::Delta(_, own) if *own <= position);
+                let is_older = match source {
+                    Source::Delta(cursor, own) if *own == position => {
+                        cursor.newest_age < erasure.age
+                    }
+                    Source::Delta(_, own) => *own > position,
+                    Source::Run(_) => true,
+                };
                 let jumps = is_older && span.contains(source.key());
                 if !jumps || source.seek(span.start(self.direction.opposite()), self.direction)? {
                     self.enqueue(turn.source);

@@ -1,4 +1,4 @@
-//! The read path: one space of one version. It takes no lock, and writes to no shared memory.
+//! The read path: one space of one version. A lookup takes no lock, and writes to no shared memory.
 
 mod estimate;
 mod scan;

@@ -231,3 +231,17 @@ fn a_small_database_has_small_files() {
     let bytes: u64 = entries.map(|entry| entry.unwrap().metadata().unwrap().len()).sum();
     assert!(bytes < 32 << 10, "{bytes} bytes");
 }
+
+#[test]
+fn runs_that_never_close_do_not_pile_up_segments() {
+    let (mut sandbox, mut expected) = (Sandbox::new(Options::new()), Expected::default());
+    for n in 0..100 {
+        let db = sandbox.open();
+        expected.put(&db.space("s").unwrap(), key(n), "v");
+        let killed = sandbox.crash_image();
+        drop(db);
+        sandbox = killed;
+        assert!(files(sandbox.path(), "log").len() <= 20);
+    }
+    expected.check(&sandbox.open().space("s").unwrap());
+}
