@@ -28,8 +28,9 @@ impl Expiry {
 
 pub type TimeSource = Arc<dyn Fn() -> SystemTime + Send + Sync>;
 
-/// A clock that never goes back past a deadline that has been seen to pass, so that a step of the
-/// system's clock revives no key.
+/// A clock that never goes back past a deadline that has been seen to pass, until the keys with
+/// that deadline have been removed. So a step of the system's clock revives no key, and a time that
+/// was wrongly far ahead does not stay.
 pub struct Clock {
     source: TimeSource,
     floor: AtomicU64,
@@ -63,11 +64,19 @@ impl Clock {
         }
     }
 
+    /// Notes that no key has a deadline before `earliest` any more.
+    pub fn forget_before(&self, earliest: Deadline) {
+        let _ = self
+            .floor
+            .fetch_update(Relaxed, Relaxed, |floor| (0 < floor && floor < earliest).then_some(0));
+    }
+
     /// Whether `deadline` has passed at `time`, or else now.
     #[inline]
     pub fn has_passed(&self, deadline: Deadline, time: Option<u64>) -> bool {
         let has_passed = deadline != NEVER && deadline <= time.unwrap_or_else(|| self.now());
-        if has_passed {
+        // An old snapshot may be from a time that has since turned out to be wrong.
+        if has_passed && deadline > self.floor() && (time.is_none() || deadline <= self.now()) {
             self.note_passed(deadline);
         }
         has_passed

@@ -63,6 +63,8 @@ pub struct SpaceInfo {
     pub filter: Mutex<Option<Filter>>,
     /// How many keys have been written since the filters last looked. It starts high.
     pub unfiltered_keys: AtomicU64,
+    /// Whether its writers must keep pace with its filters.
+    pub filters_lag: AtomicBool,
     /// How many dead entries scans have had to step over since the space was last purged of them.
     pub wasted_steps: AtomicU64,
 }
@@ -71,18 +73,17 @@ impl SpaceInfo {
     pub const ALL_UNFILTERED: u64 = 1 << 62;
 
     pub fn new(id: SpaceId, name: Arc<str>, stored: Settings) -> Arc<Self> {
-        let (ttl_ms, compresses, settings, merge_operator, filter, unfiltered_keys, wasted_steps) =
-            Default::default();
         let info = Self {
             id,
             name,
-            ttl_ms,
-            compresses,
-            settings,
-            merge_operator,
-            filter,
-            unfiltered_keys,
-            wasted_steps,
+            ttl_ms: 0.into(),
+            compresses: false.into(),
+            settings: Mutex::default(),
+            merge_operator: Mutex::default(),
+            filter: Mutex::default(),
+            unfiltered_keys: 0.into(),
+            filters_lag: false.into(),
+            wasted_steps: 0.into(),
         };
         info.configure(stored);
         Arc::new(info)

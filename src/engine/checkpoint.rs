@@ -60,6 +60,7 @@ impl Engine {
             return Ok(false);
         };
         self.absorb(work, frozen, pace)?;
+        self.note_filter_lag()?;
         self.jobs.filter.wake();
         self.pay_debts(work)?;
         self.checkpoint_micros.store(start.elapsed().as_micros() as u64, Relaxed);

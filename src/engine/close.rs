@@ -48,7 +48,7 @@ impl Engine {
     /// A read may have seen a deadline pass since the last checkpoint, with nothing logged.
     fn store_time_floor(&self) -> Result<()> {
         self.with_manifest(|manifest| match self.clock.floor() {
-            time_floor if time_floor > manifest.time_floor => {
+            time_floor if time_floor != manifest.time_floor => {
                 manifest.replace(Manifest { time_floor, ..manifest.clone() }, &self.folder)
             }
             _ => Ok(()),

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 
-use super::{Engine, Head, Writer};
+use super::{Engine, Head, Writer, expiry};
 use crate::clock::NEVER;
 use crate::delta::Need;
 use crate::id::{Sequence, SpaceId};
@@ -40,6 +40,7 @@ impl Engine {
         tally: &Tally,
     ) -> Result<Sequence> {
         self.check_writable()?;
+        self.keep_pace_with_filters(targets.clone(), commit.op_count());
         self.version.load().iter().for_each(|version| version.prefetch_writes(commit.table()));
         let mut guard = self.writer.lock();
         loop {
@@ -60,6 +61,7 @@ impl Engine {
         mut compute: impl FnMut(&Head, &mut Draft) -> Result<()>,
     ) -> Result<Sequence> {
         self.check_writable()?;
+        self.keep_pace_with_filters(targets.clone(), 1);
         let (mut draft, tally) = (Draft::default(), self.metrics.tally());
         let mut guard = self.writer.lock();
         loop {
@@ -90,13 +92,18 @@ impl Engine {
         commit: &Commit<'_>,
         targets: impl IntoIterator<Item = &'a SpaceInfo>,
     ) -> Result<bool> {
-        let writer = guard.as_ref().expect("the caller has checked");
+        let writer = guard.as_mut().expect("the caller has checked");
         // The engine's own commits have no targets, and those are the ones that log expiries.
-        if writer.expiry_due != NEVER
-            && targets.into_iter().next().is_some()
-            && self.would_hide_expiry(writer, commit)
-        {
-            return MutexGuard::unlocked(guard, || self.expire_keys_of(commit)).map(|()| false);
+        if writer.expiry_due != NEVER && targets.into_iter().next().is_some() {
+            let now = self.clock.now();
+            if expiry::owes_a_step(writer, now) {
+                // The job reports what goes wrong with this.
+                let _ = MutexGuard::unlocked(guard, || self.stall(|| self.expiry_step(now)));
+                return Ok(false);
+            }
+            if expiry::would_be_hidden(writer, commit, now) {
+                return MutexGuard::unlocked(guard, || self.expire_keys_of(commit)).map(|()| false);
+            }
         }
         while !guard.as_ref().is_some_and(|writer| writer.has_room(commit)) {
             if self.make_room(guard, commit)? {
@@ -226,7 +233,7 @@ impl Engine {
         }
     }
 
-    fn stall<T>(&self, wait: impl FnOnce() -> T) -> T {
+    pub(super) fn stall<T>(&self, wait: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = wait();
         self.metrics.stalled(start.elapsed());

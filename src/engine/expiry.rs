@@ -27,6 +27,9 @@ use crate::{Durability, Error, ErrorKind, Level, Result};
 /// The most that one commit expires.
 const STEP_KEYS: usize = 512;
 const STEP_BYTES: usize = 1 << 20;
+const LATE_MS: u64 = 250;
+/// While there is no feed, a longer value is not worth copying, and its expiry is a plain delete.
+const ALWAYS_ANNOUNCED_BYTES: usize = 4096;
 /// Deadlines that are close together share a commit.
 const MIN_PAUSE: Duration = Duration::from_millis(5);
 /// The system's clock may step forward, which no timer notices.
@@ -56,31 +59,46 @@ fn parse_deadline_key(entry: &[u8]) -> (Deadline, SpaceId, &[u8]) {
     (deadline, SpaceId(entry.array().map_or(u32::MAX, u32::from_be_bytes)), entry.0)
 }
 
+/// Whether `commit` would replace a key that has expired before the feed has been told.
+/// Keys are looked up only while the job is behind.
+#[inline(never)]
+pub(super) fn would_be_hidden(writer: &Writer, commit: &Commit<'_>, now: u64) -> bool {
+    writer.expiry_due <= now && expired_among(&writer.head, commit, now).next().is_some()
+}
+
+/// Whether a writer should do a step of the job before it goes on. While the job is late, they
+/// expire two keys for each deadline that they set, so it cannot fall ever further behind.
+#[inline]
+pub(super) fn owes_a_step(writer: &mut Writer, now: u64) -> bool {
+    let is_late = now.saturating_sub(writer.expiry_due) > LATE_MS;
+    let unpaid = &mut writer.head.deadlines_set;
+    let owes = is_late && *unpaid >= STEP_KEYS / 2;
+    *unpaid = if is_late { *unpaid - usize::from(owes) * STEP_KEYS / 2 } else { 0 };
+    owes
+}
+
 impl Engine {
-    /// Whether `commit` would replace a key that has expired before the feed has been told.
-    /// Keys are looked up only while the job is behind.
-    #[inline(never)]
-    pub(super) fn would_hide_expiry(&self, writer: &Writer, commit: &Commit<'_>) -> bool {
-        let now = self.clock.now();
-        writer.expiry_due <= now && expired_among(&writer.head, commit, now).next().is_some()
+    /// The longest value that goes with its expiry.
+    fn announced_bytes(&self) -> usize {
+        if self.positions.lock().all().is_empty() { ALWAYS_ANNOUNCED_BYTES } else { usize::MAX }
     }
 
     /// Logs, ahead of the job, the expiry of keys that `commit` is about to replace.
     pub(super) fn expire_keys_of(&self, commit: &Commit<'_>) -> Result<()> {
         const MAX_BYTES: usize = 64 << 20;
-        let mut damage = None;
+        let mut log = ExpiryLog { announced_bytes: self.announced_bytes(), damage: None };
         self.commit_computed([], Durability::Buffered, |head, draft| {
             let mut seen = HashSet::new();
             for (reader, key, found) in expired_among(head, commit, self.clock.now()) {
                 if draft.size_bytes() >= MAX_BYTES {
                     break;
                 } else if seen.insert((reader.space().id, key)) {
-                    draft_expiry(reader, key, found, draft, &mut damage)?;
+                    log.draft(reader, key, found, draft)?;
                 }
             }
             Ok(())
         })?;
-        damage.iter().for_each(|error| self.report(Level::Error, error));
+        log.damage.iter().for_each(|error| self.report(Level::Error, error));
         Ok(())
     }
 
@@ -92,8 +110,9 @@ impl Engine {
         Ok(())
     }
 
-    /// Expires some keys that are due at `now`. Returns how long until more are, if any ever will be.
-    pub(super) fn expiry_step(&self, now: u64) -> Result<Option<Duration>> {
+    /// Expires some keys that are due, and were at the time `latest`. Returns how long until more
+    /// are, if any ever will be.
+    pub(super) fn expiry_step(&self, latest: u64) -> Result<Option<Duration>> {
         let mut state = self.expiring.lock();
         let (version, horizon, earliest) = self.with_writer(|writer| {
             let earliest = std::mem::replace(&mut writer.head.earliest_deadline, NEVER);
@@ -103,24 +122,30 @@ impl Engine {
             state.resume = earliest.to_be_bytes().into();
         }
 
+        // Read after the horizon, so that no key is judged by a time from before it was written.
+        let now = self.clock.now().min(latest);
         let moment = Moment { horizon, time: BEFORE_ALL_DEADLINES };
-        let (due, next) = due_entries(&version, moment, &state.resume, now)?;
+        let (due, mut next) = due_entries(&version, moment, &state.resume, now)?;
         if !due.is_empty() {
-            let (mut done, mut damage) = (0, None);
+            let (mut done, mut log) =
+                (0, ExpiryLog { announced_bytes: self.announced_bytes(), damage: None });
             self.commit_computed([], Durability::Buffered, |head, draft| {
-                done = draft_expiries(head, &due, draft, &mut damage)?;
+                done = draft_expiries(head, &due, draft, &mut log)?;
                 Ok(())
             })?;
             state.resume = key::successor(&due[done - 1]);
-            damage.iter().for_each(|error| self.report(Level::Error, error));
-            if done < due.len() || next <= now {
-                return Ok(Some(Duration::ZERO));
-            }
+            log.damage.iter().for_each(|error| self.report(Level::Error, error));
+            next = due.get(done).map_or(next, |entry| parse_deadline_key(entry).0);
         }
+        let is_behind = next <= now;
         let next = self.with_writer(|writer| {
             writer.expiry_due = next.min(writer.head.earliest_deadline);
+            self.clock.forget_before(writer.expiry_due);
             Ok(writer.expiry_due)
         })?;
+        if is_behind {
+            return Ok(Some(Duration::ZERO));
+        }
         let pause = Duration::from_millis(next.saturating_sub(version.clock.now()));
         Ok((next != NEVER).then(|| pause.clamp(MIN_PAUSE, MAX_PAUSE)))
     }
@@ -155,7 +180,7 @@ fn draft_expiries(
     head: &Head,
     due: &[Vec<u8>],
     draft: &mut Draft,
-    damage: &mut Option<Error>,
+    log: &mut ExpiryLog,
 ) -> Result<usize> {
     let mut done = 0;
     while done < due.len() && draft.size_bytes() < STEP_BYTES {
@@ -163,11 +188,9 @@ fn draft_expiries(
         done += 1;
         let Some(reader) = head.reader(space, BEFORE_ALL_DEADLINES) else { continue };
         match reader.find(key) {
-            Ok(found) if found.deadline == deadline => {
-                draft_expiry(reader, key, found, draft, damage)?
-            }
+            Ok(found) if found.deadline == deadline => log.draft(reader, key, found, draft)?,
             Ok(_) => {}
-            Err(error) => note_damage(error, damage)?,
+            Err(error) => log.note_damage(error)?,
         }
     }
 
@@ -182,41 +205,47 @@ fn draft_expiries(
     Ok(done)
 }
 
-/// Drafts the removal of a key that was `found` to have expired. Its value goes as it is stored.
-fn draft_expiry(
-    reader: Reader<'_>,
-    key: &[u8],
-    found: Found<'_>,
-    draft: &mut Draft,
-    damage: &mut Option<Error>,
-) -> Result<()> {
-    let (stored, expanded_len) = match found.value {
-        Value::Logged(place) => (
-            reader.segment(place).and_then(|file| value::read_stored(file, place)),
-            place.expanded_len,
-        ),
-        inline => (reader.load(inline).map(Option::unwrap_or_default), None),
-    };
-    match stored {
-        Ok(bytes) => {
-            let head = ValueHead { expanded_len, ..ValueHead::plain(&bytes, found.deadline) };
-            draft.push(reader.space().id, Op::Expire(key, head), &bytes);
-        }
-        // The value is lost, but the key is due all the same.
-        Err(error) => {
-            note_damage(error, damage)?;
-            draft.push(reader.space().id, Op::Delete(key), &[]);
-        }
-    }
-    Ok(())
+/// How expiries are logged, and the damage that was met on the way.
+struct ExpiryLog {
+    announced_bytes: usize,
+    damage: Option<Error>,
 }
 
-fn note_damage(error: Error, damage: &mut Option<Error>) -> Result<()> {
-    if error.kind() != ErrorKind::Corrupt {
-        return Err(error);
+impl ExpiryLog {
+    /// Drafts the removal of a key that was `found` to have expired. Its value goes as it is stored.
+    fn draft(
+        &mut self,
+        reader: Reader<'_>,
+        key: &[u8],
+        found: Found<'_>,
+        draft: &mut Draft,
+    ) -> Result<()> {
+        let (stored, expanded_len) = match found.value {
+            Value::Logged(place) if place.len as usize > self.announced_bytes => (Ok(None), None),
+            Value::Logged(place) => {
+                let bytes = reader.segment(place).and_then(|file| value::read_stored(file, place));
+                (bytes.map(Some), place.expanded_len)
+            }
+            inline => (reader.load(inline), None),
+        };
+        // A damaged value is lost, but the key is due all the same.
+        match stored.or_else(|error| self.note_damage(error).map(|()| None))? {
+            Some(bytes) => {
+                let head = ValueHead { expanded_len, ..ValueHead::plain(&bytes, found.deadline) };
+                draft.push(reader.space().id, Op::Expire(key, head), &bytes);
+            }
+            None => draft.push(reader.space().id, Op::Delete(key), &[]),
+        }
+        Ok(())
     }
-    *damage = Some(error);
-    Ok(())
+
+    fn note_damage(&mut self, error: Error) -> Result<()> {
+        if error.kind() != ErrorKind::Corrupt {
+            return Err(error);
+        }
+        self.damage = Some(error);
+        Ok(())
+    }
 }
 
 /// The keys that `commit` puts or deletes, and that have expired by `now` with nothing logged.

@@ -20,9 +20,11 @@ use crate::version::{Layers, Moment};
 use crate::{Durability, Error, ErrorKind, Level, Result, event};
 
 /// About how many keys one step looks at.
-const STEP_KEYS: usize = 1024;
+pub(super) const STEP_KEYS: usize = 1024;
+/// While writes go on, a pass is due once it would look at no more than this for each of them.
+pub(super) const KEYS_PER_WRITE: u64 = 4;
 /// Past this many, the rest of a prefix's surplus goes in one range delete.
-const POINT_DELETES_PER_PREFIX: usize = 64;
+const POINT_DELETES_PER_PREFIX: usize = 16;
 /// An idle space of at most this many keys gets a pass after any write.
 const SMALL_SPACE_KEYS: u64 = 1 << 20;
 
@@ -62,6 +64,8 @@ impl<'a> Candidate<'a> {
 pub struct Pass {
     space: Arc<SpaceInfo>,
     stage: Stage,
+    /// Past the last key when the callback began, so that it does not chase a writer that appends.
+    end: Vec<u8>,
 }
 
 enum Stage {
@@ -75,11 +79,11 @@ enum Stage {
 impl Pass {
     fn new(space: &Arc<SpaceInfo>) -> Self {
         space.unfiltered_keys.store(0, Relaxed);
-        Self { space: space.clone(), stage: Stage::KeepNewest(None) }
+        Self { space: space.clone(), stage: Stage::KeepNewest(None), end: Vec::new() }
     }
 }
 
-fn has_rules(layers: &Layers) -> bool {
+pub(super) fn has_rules(layers: &Layers) -> bool {
     layers.info.settings().keep_newest > 0 || layers.info.filter.lock().is_some()
 }
 
@@ -103,8 +107,10 @@ impl Engine {
         let Some(mut current) =
             pass.take().map_or_else(|| self.due_pass(), |pass| Ok(Some(pass)))?
         else {
+            self.filters_caught_up()?;
             return Ok(None);
         };
+        self.filter_pace.is_busy.store(true, Relaxed);
         let result = self.advance_pass(&mut current);
         *pass = Some(current).filter(|pass| !matches!(pass.stage, Stage::Done));
         result.map(|()| Some(Duration::ZERO))
@@ -133,12 +139,11 @@ impl Engine {
         let is_idle = self.is_idle.load(Relaxed);
         let is_due = |layers: &&Layers| {
             let written = layers.info.unfiltered_keys.load(Relaxed);
-            let keys = || layers.shards.runs().map(|run| run.stats.entries).sum::<u64>();
             written > 0
                 && has_rules(layers)
-                && match (keys(), is_idle) {
+                && match (layers.shards.entries(), is_idle) {
                     (keys, true) => keys <= SMALL_SPACE_KEYS || written >= keys / 64,
-                    (keys, false) => written >= keys / 4,
+                    (keys, false) => written >= keys / KEYS_PER_WRITE,
                 }
         };
         self.with_version(|version| {
@@ -152,10 +157,20 @@ impl Engine {
 
     fn advance_pass(&self, pass: &mut Pass) -> Result<()> {
         let next = match &pass.stage {
-            Stage::KeepNewest(upper) => self.keep_newest_step(&pass.space, upper.as_deref()),
-            Stage::Callback(lower, keys) => self.callback_step(&pass.space, lower, *keys),
+            Stage::KeepNewest(upper) => {
+                self.keep_newest_step(&pass.space, upper.as_deref()).and_then(|next| {
+                    if let Stage::Callback(..) = next {
+                        pass.end = self.read_space(&pass.space, |reader, _| end_of(reader))?;
+                    }
+                    Ok(next)
+                })
+            }
+            Stage::Callback(lower, keys) => {
+                self.callback_step(&pass.space, Span { lower, upper: Some(&pass.end) }, *keys)
+            }
             Stage::Done => Ok(Stage::Done),
         };
+        self.filter_pace.earn();
         pass.stage = match next {
             Err(error) if error.kind() == ErrorKind::SpaceDropped => Stage::Done,
             Err(error) if error.kind() == ErrorKind::Corrupt => {
@@ -185,7 +200,7 @@ impl Engine {
             self.read_space(space, |reader, _| draft_surplus(reader, space, upper, &mut trial))?;
         // What is newest may change at any commit, so the drops are chosen again under the lock.
         if trial.op_count() > 0 {
-            self.commit_computed([space], Durability::Buffered, |head, draft| {
+            self.commit_computed([], Durability::Buffered, |head, draft| {
                 let reader = head
                     .reader(space.id, head.version.clock.now())
                     .ok_or_else(|| space.dropped())?;
@@ -197,11 +212,11 @@ impl Engine {
         Ok(next.map_or(callback, |upper| Stage::KeepNewest(Some(upper))))
     }
 
-    fn callback_step(&self, space: &SpaceInfo, lower: &[u8], keys: usize) -> Result<Stage> {
+    fn callback_step(&self, space: &SpaceInfo, span: Span<'_>, keys: usize) -> Result<Stage> {
         let Some(filter) = space.filter.lock().clone() else { return Ok(Stage::Done) };
         let (mut drops, mut next) = (Vec::new(), Stage::Done);
         let seen = self.read_space(space, |reader, moment| {
-            let mut scan = Scan::new(reader, Span { lower, upper: None });
+            let mut scan = Scan::new(reader, span);
             scan.seek(None, Direction::Forward)?;
             for looked_at in 0.. {
                 let Some((key, item)) = scan.current() else { break };
@@ -231,7 +246,7 @@ impl Engine {
             return Ok(next);
         }
 
-        self.commit_computed([space], Durability::Buffered, |head, draft| {
+        self.commit_computed([], Durability::Buffered, |head, draft| {
             let reader = head.reader(space.id, 0).ok_or_else(|| space.dropped())?;
             // A checkpoint has made it impossible to tell which keys were written since.
             // A step of the same length would most likely be overtaken again.
@@ -245,6 +260,13 @@ impl Engine {
         })?;
         Ok(next)
     }
+}
+
+/// The least key past all that `reader` has.
+fn end_of(reader: Reader<'_>) -> Result<Vec<u8>> {
+    let mut scan = Scan::new(reader, Span { lower: &[], upper: None });
+    scan.seek(None, Direction::Backward)?;
+    Ok(scan.current().map_or(Vec::new(), |(key, _)| key::successor(key)))
 }
 
 /// Drafts deletes for the keys below `upper` that are not among the newest of their prefix.

@@ -36,6 +36,10 @@ pub struct Head {
     pub written: Vec<(FileId, Contents)>,
     /// The earliest deadline that has been set since the expiry job last took note.
     pub earliest_deadline: Deadline,
+    /// How many have been set since writers last accounted for them.
+    pub deadlines_set: usize,
+    /// Whether the generation has dropped a space or deleted a range of one.
+    pub has_mass_delete: bool,
     /// Generations that wait for their checkpoints, oldest first.
     pub frozen: VecDeque<Arc<Frozen>>,
     pub version: Arc<Version>,
@@ -102,6 +106,8 @@ impl Head {
             start,
             written: Vec::new(),
             earliest_deadline: NEVER,
+            deadlines_set: 0,
+            has_mass_delete: false,
             frozen: VecDeque::new(),
             version,
             published: published.clone(),
@@ -166,16 +172,16 @@ impl Head {
                     let deadlines = &self.spaces[&DEADLINES].delta;
                     deadlines.write(generation, hasher.hash(&key), sequence, Some((empty, NEVER)));
                     self.earliest_deadline = self.earliest_deadline.min(value.deadline);
+                    self.deadlines_set += 1;
                 }
             }
-            (Op::Delete(key), Some(delta)) => {
-                delta.write(generation, hasher.hash(key), sequence, None)
-            }
-            (Op::Expire(key, value), Some(delta)) => {
+            (Op::Delete(key) | Op::Expire(key, _), Some(delta)) => {
                 delta.write(generation, hasher.hash(key), sequence, None);
-                self.version.clock.note_passed(value.deadline);
             }
-            (Op::DeleteRange(span), Some(delta)) => delta.erase(generation, span, sequence),
+            (Op::DeleteRange(span), Some(delta)) => {
+                delta.erase(generation, span, sequence);
+                self.has_mass_delete |= id >= FIRST_USER_SPACE;
+            }
             (Op::DefineSpace(name, settings), _) => self.define_space(id, name, settings),
             (Op::DropSpace, _) => self.drop_space(id, sequence),
             (_, None) => debug_assert!(false, "spaces are checked before a commit is logged"),
@@ -207,6 +213,7 @@ impl Head {
     #[cold]
     fn drop_space(&mut self, id: SpaceId, sequence: Sequence) {
         if let Some(space) = self.spaces.remove(&id) {
+            self.has_mass_delete = true;
             let dropped = DroppedSpace { id, name: space.info.name.clone(), sequence };
             self.publish(|version| Arc::make_mut(&mut version.history).dropped.push(dropped));
         }
@@ -245,7 +252,7 @@ impl Head {
             layers.deltas.retain(|delta| !delta.is_empty());
             layers.deltas.insert(0, space.delta.clone());
         }
-        (self.generation, self.start) = (generation, end);
+        (self.generation, self.start, self.has_mass_delete) = (generation, end, false);
         self.switch_to(version);
         Ok(())
     }

@@ -37,7 +37,7 @@ impl Engine {
             engine.run_step(|| engine.log_step(&mut watch))
         })?;
         self.start_job(&self.jobs.expiry, |engine| {
-            engine.run_step(|| engine.expiry_step(engine.clock.now()))
+            engine.run_step(|| engine.expiry_step(u64::MAX))
         })?;
         self.start_job(&self.jobs.filter, |engine| engine.run_step(|| engine.filter_step()))?;
         let mut has_reported = false;

@@ -101,7 +101,9 @@ impl Engine {
             }
             let is_small = writer.head.generation.fullness() < SMALL_GENERATION_FULLNESS;
             let is_due = is_idle && (!is_small || watch.quiet_ticks >= TICKS_TO_SLEEP);
-            if is_due || watch.generation_ticks >= TICKS_PER_GENERATION {
+            let longest =
+                if writer.head.has_mass_delete { TICKS_TO_SLEEP } else { TICKS_PER_GENERATION };
+            if is_due || watch.generation_ticks >= longest {
                 self.freeze_if_changed(writer)?;
             }
             if is_idle && !self.is_idle.swap(true, Relaxed) {

@@ -10,6 +10,7 @@ mod commit;
 mod consumers;
 mod expiry;
 mod filter;
+mod filter_pace;
 mod head;
 mod install;
 mod jobs;
@@ -76,6 +77,7 @@ pub struct Engine {
     filtering: Mutex<Option<filter::Pass>>,
     /// The space of the last pass.
     last_filtered: AtomicU32,
+    filter_pace: filter_pace::FilterPace,
     positions: Mutex<consumers::Positions>,
     /// Held while a space or a consumer is changed, until that is durable.
     catalog: Mutex<()>,

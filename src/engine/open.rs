@@ -73,6 +73,7 @@ impl Engine {
             expiring: Mutex::default(),
             filtering: Mutex::default(),
             last_filtered: 0.into(),
+            filter_pace: Default::default(),
             positions: Mutex::default(),
             catalog: Mutex::default(),
             closing: Mutex::default(),

@@ -84,6 +84,11 @@ impl Shards {
         self.shards.iter().flat_map(|shard| shard.runs.iter())
     }
 
+    /// How many entries its runs have, live or not.
+    pub fn entries(&self) -> u64 {
+        self.runs().map(|run| run.stats.entries).sum()
+    }
+
     /// The position of the shard that `key` belongs to.
     #[inline]
     pub fn position(&self, key: &[u8]) -> usize {

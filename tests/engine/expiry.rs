@@ -96,3 +96,19 @@ fn expiries_at_the_ends_of_time_mean_what_they_say() {
     let entries = entries.into_iter().map(|(key, value)| (key.into(), value.map(Vec::from)));
     sandbox.check_across_reopening(db, "s", &entries.collect());
 }
+
+#[test]
+fn a_clock_that_was_wrongly_far_ahead_does_not_expire_later_keys() {
+    let clock = Clock::new();
+    let (sandbox, db, space) = Sandbox::with_space(clock.drive(calm()));
+    space.put_expiring("early", "v", after(1000 * HOUR_MS)).unwrap();
+    clock.advance(1000 * HOUR_MS);
+    assert!(!space.contains("early").unwrap());
+    db.reclaim().unwrap();
+    clock.step_back(1000 * HOUR_MS);
+    space.put_expiring("later", "v", at(clock.now() + HOUR_MS)).unwrap();
+    assert!(space.contains("later").unwrap());
+    db.close().unwrap();
+    let space = sandbox.open().space("s").unwrap();
+    assert_eq!((space.contains("early").unwrap(), space.contains("later").unwrap()), (false, true));
+}

@@ -6,7 +6,7 @@ use neap::{Candidate, SpaceOptions, Verdict};
 
 use super::run::Run;
 use super::state::Write;
-use crate::fixture::{at, await_exact_usage, files};
+use crate::fixture::{await_exact_usage, files};
 
 impl Run {
     pub fn pass_time(&mut self) {
@@ -15,20 +15,17 @@ impl Run {
         self.spaces.values_mut().for_each(|(_, model)| model.expire(self.now));
     }
 
-    /// The engine's time stays at the last deadline that it has seen pass. So that the model knows
-    /// which that is, it is first shown one at this very moment.
+    /// The engine's time follows the clock back once what has expired is removed, so the model
+    /// knows it only after that.
     pub fn step_clock_back(&mut self) {
         if !self.draw.has_expiry {
             return;
         }
-        let (name, key) = (self.space_name(), self.draw.key());
-        let write = Write::PutExpiring(key.clone(), self.draw.value(), at(self.now));
-        self.write_to(name, write);
-        assert!(!self.spaces[name].0.contains(&key).unwrap());
-        // A kill could take back what was only seen, so a checkpoint records it.
-        self.write_to(name, Write::Delete(key));
-        self.checkpoint();
+        self.db.reclaim().unwrap();
+        self.skip_own_commits();
+        self.acknowledge();
         self.clock.step_back(self.draw.one_of(&[1, 30, 1000]));
+        self.now = self.clock.now();
     }
 
     /// Rules run when they like, so they are in force only during puts, whose outcome is the same
