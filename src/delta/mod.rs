@@ -170,8 +170,10 @@ impl Delta {
     pub fn cursors(&self, horizon: Sequence) -> Vec<DeltaCursor<'_>> {
         let Some(newest) = self.nodes.newest.load(Acquire) else { return Vec::new() };
         let mut order = self.order.lock();
-        let (lists, last_rewrite) =
-            (order.catch_up(&self.arena, newest), self.nodes.last_rewrite.load(Relaxed));
+        let (lists, last_rewrite) = (
+            order.catch_up(&self.arena, newest, self.key_count()),
+            self.nodes.last_rewrite.load(Relaxed),
+        );
         let cursor = |list: &SortedList| {
             DeltaCursor::new(
                 &self.arena,

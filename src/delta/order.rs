@@ -12,6 +12,8 @@ use crate::key;
 
 /// Each list is more than this many times as long as the next.
 const LIST_RATIO: usize = 4;
+const LONG_LIST_KEYS: usize = 1 << 17;
+const MAPPED_ITEMS: usize = 5 << 20;
 
 pub struct SortedList {
     pub nodes: Arc<[Ref<Node>]>,
@@ -26,12 +28,23 @@ pub struct Order {
 
 impl Order {
     /// Lists that hold every node up to `newest`.
-    pub fn catch_up(&mut self, arena: &Arena, newest: Ref<Node>) -> &[SortedList] {
+    pub fn catch_up(
+        &mut self,
+        arena: &Arena,
+        newest: Ref<Node>,
+        key_count: usize,
+    ) -> &[SortedList] {
         let sorted_through = self.lists.last().map_or(0, |list| list.newest_age);
         if newest.age() > sorted_through {
             let nodes = iter::successors(Some(newest), |&node| arena.get(node).earlier);
             let unsorted = nodes.take_while(|node| node.age() > sorted_through);
-            let mut items: Vec<Item> = unsorted.map(Item::new).collect();
+            // An allocator keeps buffers of a few megabytes for each thread that has sorted. It
+            // maps one of this size, so only what is used counts, and all of that goes back.
+            let sorted: usize = self.lists.iter().map(|list| list.nodes.len()).sum();
+            let is_long = key_count.saturating_sub(sorted) > LONG_LIST_KEYS;
+            let mut items =
+                Vec::with_capacity(if is_long { key_count.max(MAPPED_ITEMS) } else { 0 });
+            items.extend(unsorted.map(Item::new));
             while let Some(list) =
                 self.lists.pop_if(|list| list.nodes.len() <= LIST_RATIO * items.len())
             {

@@ -127,7 +127,8 @@ impl Engine {
             work.stale_deadlines = Some((checkpoint, self.folder.next_id()));
         }
 
-        let mut tasks = self.tasks(work, &manifest, &ledger, round);
+        let is_busy = round.pace == Pace::Busy;
+        let mut tasks = self.tasks(work, (&manifest, &ledger), round, is_busy);
         let has_unused = !survey.unused().is_empty();
         if tasks.is_empty() {
             work.purging.clear();
@@ -136,12 +137,16 @@ impl Engine {
             work.left_alone.extend(stuck);
         }
         // Unless writes are pressing, merges first find what is dead, so that less is copied.
-        if work.victims.is_empty() && (tasks.is_empty() || round.pace == Pace::Busy) {
+        if work.victims.is_empty() && (tasks.is_empty() || is_busy) {
             let may_choose = |id| id < round.ignores_from() && !work.left_alone.contains(&id);
             work.victims = survey.victims(round.pace, &self.sizes, may_choose);
             if !work.victims.is_empty() {
-                tasks = self.tasks(work, &manifest, &ledger, round);
+                tasks = self.tasks(work, (&manifest, &ledger), round, is_busy);
             }
+        }
+        // Last, because the other work leaves more index files partly dead.
+        if tasks.is_empty() && work.victims.is_empty() && !is_busy {
+            tasks = self.tasks(work, (&manifest, &ledger), round, true);
         }
         if tasks.is_empty() && !has_unused {
             return Ok(!work.victims.is_empty());
@@ -159,7 +164,13 @@ impl Engine {
         Ok(true)
     }
 
-    fn tasks(&self, work: &IndexWork, manifest: &Manifest, ledger: &Ledger, round: Round) -> Tasks {
+    fn tasks(
+        &self,
+        work: &IndexWork,
+        (manifest, ledger): (&Manifest, &Ledger),
+        round: Round,
+        empties_files: bool,
+    ) -> Tasks {
         let bytes_to_move = |run: &Run| {
             let usage =
                 if work.victims.is_empty() { Vec::new() } else { run.usage().unwrap_or_default() };
@@ -180,6 +191,7 @@ impl Engine {
                 pace: round.pace,
                 live_bytes: &ledger.live_bytes,
                 bytes_to_move: &bytes_to_move,
+                empties_files,
                 purges_tombstones: work.purging.contains(&id),
                 rewrites_before: rewrites_before.unwrap_or(FileId(0)),
                 ignores_from: round.ignores_from(),

@@ -34,6 +34,8 @@ pub struct Goals<'a> {
     pub live_bytes: &'a IdMap<FileId, u64>,
     /// How many bytes a run points to in the segments that are being emptied.
     pub bytes_to_move: &'a dyn Fn(&Run) -> usize,
+    /// Whether runs are copied out of files that are partly dead.
+    pub empties_files: bool,
     /// Whether scans have been slowed by tombstones.
     pub purges_tombstones: bool,
     /// Runs in files before this are rewritten even if they seem to hold nothing dead.
@@ -141,7 +143,8 @@ fn depth(shard: &Shard, shard_bytes: usize, goals: &Goals<'_>) -> usize {
         let (entries, file) = (run.stats.entries as f64, run.file());
         let is_outgrown = position > 0 && newer_entries >= growth * entries;
         let pins_log = goals.pace != Pace::Busy && run.stats.loose_values > 0;
-        let pins_file = (goals.live_bytes[&file.id()] as f64) < live_share * file.size() as f64;
+        let pins_file = goals.empties_files
+            && (goals.live_bytes[&file.id()] as f64) < live_share * file.size() as f64;
         if is_outgrown || pins_log || pins_file || file.id() < goals.rewrites_before {
             depth = position + 1;
         }
