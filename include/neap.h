@@ -131,6 +131,7 @@
 #define NEAP_CHANGE_REQUIRE 5
 
 // Only from a feed: `key`, which held `value`, was removed because `expiry` had passed.
+// A value of over 4 KiB that expired while there was no feed and no consumer shows as a delete.
 #define NEAP_CHANGE_EXPIRED 6
 
 // Only from a feed: the space was created, or its stored options changed. `value` is all of them,
@@ -977,8 +978,9 @@ neap_status neap_transaction_commit(neap_transaction *transaction,
 // Frees a transaction. If it has not been committed, its writes are discarded.
 void neap_transaction_free(neap_transaction *transaction);
 
-// Sets or replaces the space's filter, until the database closes. From now on, from time to time
-// and in neap_reclaim, it is shown all the space's keys in order. Its drops are logged deletes.
+// Sets or replaces the space's filter, until the database closes. Soon after, again as writes
+// add up, and in neap_reclaim, it is shown all the space's keys in order. Its drops are logged
+// deletes. If it falls behind, the space's writers are slowed.
 neap_status neap_space_set_filter(neap_space *space,
                                   neap_filter_callback callback,
                                   void *context,

@@ -19,6 +19,7 @@ pub const NEAP_CHANGE_MERGE: u32 = 4;
 /// Only into a batch: the condition that `key` holds `value`, as with neap_batch_require.
 pub const NEAP_CHANGE_REQUIRE: u32 = 5;
 /// Only from a feed: `key`, which held `value`, was removed because `expiry` had passed.
+/// A value of over 4 KiB that expired while there was no feed and no consumer shows as a delete.
 pub const NEAP_CHANGE_EXPIRED: u32 = 6;
 /// Only from a feed: the space was created, or its stored options changed. `value` is all of them,
 /// as neap_space_options gives them.

@@ -37,8 +37,9 @@ pub type neap_filter_callback = Option<
     ) -> u32,
 >;
 
-/// Sets or replaces the space's filter, until the database closes. From now on, from time to time
-/// and in neap_reclaim, it is shown all the space's keys in order. Its drops are logged deletes.
+/// Sets or replaces the space's filter, until the database closes. Soon after, again as writes
+/// add up, and in neap_reclaim, it is shown all the space's keys in order. Its drops are logged
+/// deletes. If it falls behind, the space's writers are slowed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_space_set_filter(
     space: *mut neap_space,
