@@ -85,6 +85,8 @@ fn there_may_be_more_files_than_descriptors() {
 #[test]
 fn memory_follows_the_budget_and_not_the_data() {
     const BUDGET_BYTES: usize = 8 << 20;
+    /// Merging's buffers, which the allocator keeps for each thread that has merged.
+    const FIXED_BYTES: usize = 24 << 20;
     const KEYS: usize = 600_000;
     child::alone(|| {
         let options = Options::new().durability(Durability::Buffered).memory_budget(BUDGET_BYTES);
@@ -94,7 +96,7 @@ fn memory_follows_the_budget_and_not_the_data() {
             let counted = Reading::of(db).get("memory_used_bytes") as usize;
             assert!(counted <= BUDGET_BYTES, "{counted} bytes are counted");
             let heap = heap_bytes().saturating_sub(before);
-            assert!(heap <= 3 * BUDGET_BYTES, "the heap has grown by {heap} bytes");
+            assert!(heap <= BUDGET_BYTES + FIXED_BYTES, "the heap has grown by {heap} bytes");
             counted
         };
 
