@@ -110,5 +110,7 @@ $(BUILD)/neap.h:
 bench: stage
 	NEAP_PREFIX=$${NEAP_PREFIX:-$(STAGE)} tools/bench/run $(ARGS)
 
+include $(wildcard bindings/*/rules.mk)
+
 clean:
 	cargo clean
