@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use ::log::Level;
+use parking_lot::Mutex;
 
+use crate::resources::Job;
 use crate::{Error, Result};
 
 /// Something that happened in a database outside any call's result.
@@ -24,6 +26,7 @@ pub type Listener = Arc<dyn Fn(Event<'_>) + Send + Sync>;
 
 thread_local! {
     static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+    static DEFERS_EVENTS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Whether this thread is running a user's callback, perhaps while it holds the engine's locks.
@@ -49,19 +52,48 @@ pub fn call_back<T>(callback: impl FnOnce() -> T) -> Option<T> {
     result.ok()
 }
 
+/// Runs background work on a writer's thread. Its events are left to a background thread, so that
+/// a write never calls back.
+pub fn deferring<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            DEFERS_EVENTS.set(self.0);
+        }
+    }
+    let _outer = Restore(DEFERS_EVENTS.replace(true));
+    work()
+}
+
 /// Where one database's events go.
 pub struct Events {
-    pub path: PathBuf,
-    pub listener: Option<Listener>,
+    path: PathBuf,
+    listener: Option<Listener>,
+    deferred: Mutex<Vec<(Level, String)>>,
+    /// The job that calls [`emit_deferred`](Self::emit_deferred).
+    courier: Job,
 }
 
 impl Events {
+    pub fn new(path: PathBuf, listener: Option<Listener>, courier: Job) -> Self {
+        Self { path, listener, deferred: Mutex::default(), courier }
+    }
+
     pub fn emit(&self, level: Level, message: &str) {
+        if DEFERS_EVENTS.get() {
+            self.deferred.lock().push((level, message.into()));
+            return self.courier.wake();
+        }
         call_back(|| {
             ::log::log!(target: "neap", level, "{:?}: {message}", self.path);
             if let Some(listener) = &self.listener {
                 listener(Event { level, message });
             }
         });
+    }
+
+    pub fn emit_deferred(&self) {
+        let deferred = std::mem::take(&mut *self.deferred.lock());
+        deferred.iter().for_each(|(level, message)| self.emit(*level, message));
     }
 }

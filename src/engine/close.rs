@@ -24,6 +24,7 @@ impl Engine {
 
         let result = if self.read_only { Ok(()) } else { self.catching_panics(|| self.wind_up()) };
         self.release();
+        self.events.emit_deferred();
         self.events.emit(Level::Info, "closed");
         result
     }

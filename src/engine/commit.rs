@@ -18,7 +18,7 @@ use crate::log::{Commit, Draft};
 use crate::metrics::{Tally, Written};
 use crate::read::Reader;
 use crate::space::SpaceInfo;
-use crate::{Durability, Error, ErrorKind, Result};
+use crate::{Durability, Error, ErrorKind, Result, event};
 
 /// With this many full segments unsynced, writers sync them before starting another.
 const MAX_UNSYNCED_SEGMENTS: usize = 16;
@@ -102,7 +102,8 @@ impl Engine {
                 return Ok(false);
             }
             if expiry::would_be_hidden(writer, commit, now) {
-                return MutexGuard::unlocked(guard, || self.expire_keys_of(commit)).map(|()| false);
+                let expire = || self.stall(|| self.expire_keys_of(commit));
+                return MutexGuard::unlocked(guard, expire).map(|()| false);
             }
         }
         while !guard.as_ref().is_some_and(|writer| writer.has_room(commit)) {
@@ -233,9 +234,10 @@ impl Engine {
         }
     }
 
+    /// Has a writer wait for background work, or do some of it.
     pub(super) fn stall<T>(&self, wait: impl FnOnce() -> T) -> T {
         let start = Instant::now();
-        let result = wait();
+        let result = event::deferring(wait);
         self.metrics.stalled(start.elapsed());
         result
     }

@@ -170,7 +170,6 @@ impl Engine {
             }
             Stage::Done => Ok(Stage::Done),
         };
-        self.filter_pace.earn();
         pass.stage = match next {
             Err(error) if error.kind() == ErrorKind::SpaceDropped => Stage::Done,
             Err(error) if error.kind() == ErrorKind::Corrupt => {
@@ -208,6 +207,7 @@ impl Engine {
                 Ok(())
             })?;
         }
+        self.filter_pace.earn(STEP_KEYS);
         let callback = Stage::Callback(Vec::new(), STEP_KEYS);
         Ok(next.map_or(callback, |upper| Stage::KeepNewest(Some(upper))))
     }
@@ -243,21 +243,24 @@ impl Engine {
         event::call_back(move || drop(filter));
         let seen = seen?;
         if drops.is_empty() {
+            self.filter_pace.earn(keys);
             return Ok(next);
         }
 
+        let mut passed = keys;
         self.commit_computed([], Durability::Buffered, |head, draft| {
             let reader = head.reader(space.id, 0).ok_or_else(|| space.dropped())?;
             // A checkpoint has made it impossible to tell which keys were written since.
             // A step of the same length would most likely be overtaken again.
             if seen < head.oldest_base() {
-                next = Stage::Callback(drops[0].clone(), keys.div_ceil(4));
+                (next, passed) = (Stage::Callback(drops[0].clone(), keys.div_ceil(4)), 0);
                 return Ok(());
             }
             let unchanged = drops.iter().filter(|key| !reader.is_written_after(key, seen));
             unchanged.for_each(|key| draft.push(space.id, Op::Delete(key), &[]));
             Ok(())
         })?;
+        self.filter_pace.earn(passed);
         Ok(next)
     }
 }

@@ -1,7 +1,7 @@
 //! Slows the writers of a space whose filters are falling behind.
 //!
 //! A space lags if its next pass is due while a pass is still running. Its writers then get credit
-//! for each step that a pass makes, so that the keys which filters have yet to drop stay bounded.
+//! for the keys that a pass gets past, so that the keys which filters have yet to drop stay bounded.
 
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 use std::thread;
@@ -24,8 +24,10 @@ pub struct FilterPace {
 }
 
 impl FilterPace {
-    pub fn earn(&self) {
-        let earned = |credit: i64| Some((credit + WRITES_PER_STEP).min(16 * WRITES_PER_STEP));
+    /// Notes that a pass has got past `keys` more.
+    pub fn earn(&self, keys: usize) {
+        let writes = keys.div_ceil(KEYS_PER_WRITE as usize) as i64;
+        let earned = |credit: i64| Some((credit + writes).min(16 * WRITES_PER_STEP));
         let _ = self.credit.fetch_update(Relaxed, Relaxed, earned);
     }
 }

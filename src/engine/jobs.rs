@@ -42,6 +42,7 @@ impl Engine {
         self.start_job(&self.jobs.filter, |engine| engine.run_step(|| engine.filter_step()))?;
         let mut has_reported = false;
         self.start_job(&self.jobs.index, move |engine| {
+            engine.events.emit_deferred();
             let again = engine.run_step(|| engine.index_step());
             if let Err(failure) = engine.folder.check_sound()
                 && !std::mem::replace(&mut has_reported, true)

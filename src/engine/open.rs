@@ -59,7 +59,7 @@ impl Engine {
             feed_retention: options.feed_retention,
             sizes: options.sizes,
             budget: resources.budget,
-            events: Events { path: path.into(), listener: options.listener },
+            events: Events::new(path.into(), options.listener, jobs.index.clone()),
             writer: CachePadded::default(),
             commit_made: Default::default(),
             visible: Arc::default(),

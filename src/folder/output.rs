@@ -54,10 +54,20 @@ impl Output {
     }
 
     fn write_pending(&mut self) -> Result<()> {
+        if self.pending.is_empty() {
+            return Ok(());
+        }
         self.file.write_at(&self.pending, self.written)?;
         self.file.start_writeback(self.written, self.pending.len());
         self.written += self.pending.len();
         self.pending.clear();
+        Ok(())
+    }
+
+    /// Writes what is pending, and gives back the buffer.
+    pub fn flush(&mut self) -> Result<()> {
+        self.write_pending()?;
+        self.pending = Vec::new();
         Ok(())
     }
 

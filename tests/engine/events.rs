@@ -1,10 +1,12 @@
 //! Events reach the listener and the `log` crate.
 
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
+use std::thread;
 
 use neap::{Db, ErrorKind, Level};
 
-use crate::fixture::{Heard, Reading, Sandbox, busy, calm, child, files, noise, wait_until};
+use crate::fixture::{Heard, Reading, Sandbox, busy, calm, child, files, key, never_idle, noise, wait_until};
 
 #[test]
 fn events_reach_the_listener_and_the_log_crate() {
@@ -73,4 +75,22 @@ fn a_listener_that_panics_stops_nothing() {
     db.checkpoint().unwrap();
     space.put("k", "v").unwrap();
     db.close().unwrap();
+}
+
+#[test]
+fn a_writer_that_does_a_checkpoint_leaves_its_events_to_another_thread() {
+    let (writer, strays) = (thread::current().id(), Arc::new(AtomicUsize::new(0)));
+    let (heard, counted) = (Arc::new(AtomicUsize::new(0)), strays.clone());
+    let seen = heard.clone();
+    let (_sandbox, db, space) = Sandbox::with_space(never_idle().on_event(move |event| {
+        if event.level == Level::Debug {
+            counted.fetch_add((thread::current().id() == writer).into(), SeqCst);
+            seen.fetch_add(1, SeqCst);
+        }
+    }));
+    (0..50_000).for_each(|n| space.put(key(n), "").unwrap());
+    wait_until("every checkpoint has been told", || {
+        heard.load(SeqCst) as u64 == Reading::of(&db).tasks("checkpoint")
+    });
+    assert_eq!(strays.load(SeqCst), 0);
 }

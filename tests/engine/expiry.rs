@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use neap::{Batch, Expiry, MergeOp, SpaceOptions};
+use neap::{Batch, Expiry, FeedChange, FeedEntry, MergeOp, SpaceOptions};
 
 use crate::fixture::{
     Clock, Expected, Reading, Sandbox, after, at, await_exact_usage, calm, key, noise, on_demand,
@@ -111,4 +111,25 @@ fn a_clock_that_was_wrongly_far_ahead_does_not_expire_later_keys() {
     db.close().unwrap();
     let space = sandbox.open().space("s").unwrap();
     assert_eq!((space.contains("early").unwrap(), space.contains("later").unwrap()), (false, true));
+}
+
+#[test]
+fn writers_expire_keys_while_the_job_is_late() {
+    let clock = Clock::new();
+    let (_sandbox, db, space) = Sandbox::with_space(clock.drive(on_demand()));
+    (0..2000).for_each(|n| space.put_expiring(key(n), "old", after(HOUR_MS)).unwrap());
+    // The job's timer runs in real time, so from here on it oversleeps.
+    let mut feed = db.changes_after(db.snapshot().unwrap().sequence()).unwrap();
+    db.checkpoint().unwrap();
+    clock.advance(2 * HOUR_MS);
+    (2000..3500).for_each(|n| space.put_expiring(key(n), "new", after(HOUR_MS)).unwrap());
+
+    let mut expired = 0;
+    let count = |entry: FeedEntry<'_>| {
+        expired += usize::from(matches!(entry.change, FeedChange::Expired { .. }));
+        true
+    };
+    db.sync().unwrap();
+    feed.read(Duration::ZERO, count).unwrap();
+    assert_eq!(expired, 2000);
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
+use std::time::Duration;
 
 use neap::ErrorKind::Corrupt;
 use neap::{Candidate, Db, Space, SpaceOptions, Verdict};
@@ -178,4 +179,24 @@ fn a_key_whose_value_cannot_be_read_is_kept() {
     space.db().reclaim().unwrap();
     assert_eq!(count_keys(&space), 1);
     assert_fails(space.get(key(7)), Corrupt);
+}
+
+#[test]
+fn writers_keep_pace_with_a_slow_filter() {
+    const WRITES: usize = 30_000;
+    let (_sandbox, _db, space) = Sandbox::with_space(never_idle());
+    let dropped = Arc::new(AtomicUsize::new(0));
+    let counted = dropped.clone();
+    let slow = move |_: &mut Candidate<'_>| {
+        if counted.fetch_add(1, Relaxed).is_multiple_of(16) {
+            thread::sleep(Duration::from_millis(1));
+        }
+        Verdict::Drop
+    };
+    space.set_filter(slow).unwrap();
+    for n in 0..WRITES {
+        space.put(noise(n, 8), "").unwrap();
+        let behind = n.saturating_sub(dropped.load(Relaxed));
+        assert!(behind < WRITES / 2, "the filter is {behind} keys behind");
+    }
 }

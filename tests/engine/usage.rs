@@ -211,6 +211,22 @@ fn pruning_an_epoch_copies_little() {
     sandbox.check_across_reopening(db, "s", &expected);
 }
 
+#[test]
+fn an_idle_database_prunes_an_epoch_without_copying() {
+    let (sandbox, db, space) = Sandbox::with_space(on_demand());
+    let key = |n: usize| [&[(n / 2000) as u8][..], &noise(n, 16)].concat();
+    (0..8000).for_each(|n| space.put(key(n), noise(n, VALUE_BYTES)).unwrap());
+    db.settle().unwrap();
+    let (before, stored) = (Reading::of(&db), stored_bytes(sandbox.path()));
+    space.delete_range(KeyRange::prefix([0])).unwrap();
+    db.settle().unwrap();
+    let (after, freed) = (Reading::of(&db), stored - stored_bytes(sandbox.path()));
+    let written = |kind| after.written(kind) - before.written(kind);
+    assert!(freed > 1900 * VALUE_BYTES as u64, "{freed} bytes were freed");
+    assert_eq!(written("moved"), 0);
+    assert!(written("index") < freed / 100, "{} bytes of index", written("index"));
+}
+
 /// A queue whose index is read with `pread`, so that the reads show how far a scan has walked.
 fn long_queue(count: usize) -> (Sandbox, Db, Space) {
     let sizes = Sizes { tick_ms: NEVER_MS, ..Sizes::default() };

@@ -22,8 +22,11 @@ use sink::Sink;
 
 /// How many entries' values are fetched from the log at a time.
 const WINDOW_ENTRIES: usize = 64;
+const FILES_PER_STEP: usize = 4;
+/// Each holds a descriptor until the round ends.
+const MAX_FULL_FILES: usize = 16;
 
-/// Writes the runs of one round of work into one new index file.
+/// Writes the runs of one round of work into new index files.
 pub struct Rewriter<'a> {
     mover: Mover<'a>,
     hasher: KeyHasher,
@@ -31,6 +34,8 @@ pub struct Rewriter<'a> {
     /// Says of an entry among the deadlines that it means nothing any more.
     is_stale: &'a dyn Fn(&[u8]) -> bool,
     output: Option<Output>,
+    /// Files that take no more runs. They are synced last, by when most of that is done.
+    full: Vec<Output>,
     /// Damage to runs that was met and worked around.
     damage: Vec<Error>,
 }
@@ -61,12 +66,13 @@ impl<'a> Rewriter<'a> {
         sizes: &'a Sizes,
         is_stale: &'a dyn Fn(&[u8]) -> bool,
     ) -> Self {
-        Self { mover, hasher, sizes, is_stale, output: None, damage: Vec::new() }
+        Self { mover, hasher, sizes, is_stale, output: None, full: Vec::new(), damage: Vec::new() }
     }
 
     /// Makes what has been written durable and readable.
     pub fn finish(self) -> Result<Rewritten> {
-        let index_bytes = self.output.map_or(Ok(0), Output::finish)?;
+        let outputs = self.full.into_iter().chain(self.output);
+        let index_bytes = outputs.map(Output::finish).sum::<Result<_>>()?;
         Ok(Rewritten { index_bytes, moved: self.mover.finish()?, damage: self.damage })
     }
 
@@ -188,6 +194,20 @@ impl<'a> Rewriter<'a> {
         }
         doomed.try_for_each(|key| sink.add(key, Item::DELETED, false))?;
         sink.finish()
+    }
+
+    /// Ends the file after a run, if it is large. A file goes only when all its runs have, so each
+    /// holds a narrow range of keys, and deleting a wide one leaves few of them partly dead.
+    fn end_run(&mut self) -> Result<()> {
+        let limit = self.mover.limit_bytes / FILES_PER_STEP;
+        let is_full = |output: &mut Output| output.offset() >= limit;
+        if self.full.len() < MAX_FULL_FILES
+            && let Some(mut output) = self.output.take_if(is_full)
+        {
+            output.flush()?;
+            self.full.push(output);
+        }
+        Ok(())
     }
 
     #[inline]

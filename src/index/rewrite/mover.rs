@@ -20,7 +20,7 @@ pub struct Mover<'a> {
     inline_bytes: usize,
     victims: &'a IdSet<FileId>,
     /// Past this no more survivors are moved, which bounds the step and the file.
-    limit_bytes: usize,
+    pub(super) limit_bytes: usize,
     /// The space whose values are being moved.
     pub(super) space: SpaceId,
     output: Option<Output>,

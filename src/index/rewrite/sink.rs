@@ -124,7 +124,7 @@ impl<'r, 'a, 'j> Sink<'r, 'a, 'j> {
         let run = self.run.take().map(|run| run.finish(self.rewriter.output()?)).transpose()?;
         let runs = run.into_iter().chain(self.job.kept.iter().cloned()).collect();
         self.shards.push(Shard { lower: self.lower.clone(), runs });
-        Ok(())
+        self.rewriter.end_run()
     }
 
     pub fn finish(mut self) -> Result<Vec<Shard>> {
