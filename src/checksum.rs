@@ -17,6 +17,10 @@ impl Salt {
         Self(seed)
     }
 
+    pub fn seed(self) -> u64 {
+        self.0
+    }
+
     /// A salt of its own for each `number`.
     #[inline]
     pub fn with(self, number: u64) -> Self {

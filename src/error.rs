@@ -35,6 +35,8 @@ pub enum ErrorKind {
     Corrupt,
     /// The database was written in a newer format.
     Unsupported,
+    /// The progress callback asked the call to stop.
+    Cancelled,
     /// A fault in Neap itself. The database takes no more writes.
     Internal,
 }
@@ -52,6 +54,11 @@ impl Error {
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// Whether it says that stored bytes cannot be had.
+    pub(crate) fn is_damage(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Corrupt | ErrorKind::Io)
     }
 
     #[cold]

@@ -40,6 +40,7 @@ mod index;
 mod key;
 pub mod limits;
 mod log;
+mod maintenance;
 mod manifest;
 mod metrics;
 mod options;
@@ -60,6 +61,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Level};
 pub use feed::{Feed, FeedChange, FeedEntry};
 pub use key::KeyRange;
+pub use maintenance::{Finding, Linking, Loss, Progress, Repaired, repair, repair_with};
 pub use metrics::Collector;
 pub use options::{Compression, Durability, Options, ReadMode, SpaceOptions};
 pub use read::Estimate;
@@ -71,5 +73,6 @@ pub use resources::Resources;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::disk::{Access, Directory, Disk, File, Mapping, SystemDisk};
+    pub use crate::engine::JobKind;
     pub use crate::sizes::Sizes;
 }

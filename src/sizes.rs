@@ -20,8 +20,26 @@ pub struct Sizes {
     pub inline_value_bytes: usize,
     /// How much index one step of background merging rewrites.
     pub merge_step_bytes: usize,
+    /// How much log may follow a sync, beyond twice what preceded it, before it goes through a mapping.
+    pub bulk_after_bytes: u64,
     /// How often buffered writes are synced, and how long without writes counts as idle.
     pub tick_ms: u64,
+}
+
+impl Sizes {
+    /// These sizes, shrunk for a small disk or a low limit on files. On a full disk the reserve
+    /// must hold what survives of any one file.
+    pub(crate) fn fitted_to(self, (disk_bytes, file_bytes): (usize, usize)) -> Self {
+        let unit = (disk_bytes / 32).min(file_bytes / 4).max(self.first_segment_bytes);
+        Self {
+            segment_bytes: self.segment_bytes.min(unit),
+            merge_step_bytes: self.merge_step_bytes.min(unit.saturating_mul(2)),
+            shard_bytes: self.shard_bytes.min(unit / 4),
+            generation_bytes: self.generation_bytes.min(unit.saturating_mul(4)),
+            generation_log_bytes: self.generation_log_bytes.min(unit.saturating_mul(8)),
+            ..self
+        }
+    }
 }
 
 impl Default for Sizes {
@@ -35,6 +53,7 @@ impl Default for Sizes {
             block_bytes: 320,
             inline_value_bytes: 128,
             merge_step_bytes: 64 << 20,
+            bulk_after_bytes: 64 << 10,
             tick_ms: 500,
         }
     }

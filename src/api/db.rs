@@ -1,13 +1,17 @@
 //! The database.
 
 use std::fmt;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{Batch, Snapshot, Space, Transaction};
-use crate::engine::Engine;
+use crate::engine::{Engine, JobKind};
 use crate::metrics::Call;
-use crate::{Collector, Durability, Error, Feed, Options, Result, SpaceOptions, Usage, event};
+use crate::{
+    Collector, Durability, Error, Feed, Linking, Options, Progress, Result, SpaceOptions, Usage,
+    event, maintenance,
+};
 
 /// An open database. Clones are handles on the same one, and any thread may use them.
 ///
@@ -156,14 +160,54 @@ impl Db {
         self.engine().reclaim()
     }
 
-    /// The bytes of all its files but the manifest.
+    /// The bytes of all its files but the manifest and its copy.
     pub fn usage(&self) -> Result<Usage> {
-        Ok(self.engine().usage()?.into_values().sum())
+        let usage = self.engine().usage()?.into_values().sum();
+        Ok(Usage { reserved_bytes: self.engine().folder.reserved_bytes()? as u64, ..usage })
+    }
+
+    /// Checks every checksum, and the index against the log, while writes go on. If anything is
+    /// wrong, the error is [`Corrupt`](crate::ErrorKind::Corrupt) and lists a problem on each line.
+    pub fn verify(&self) -> Result<()> {
+        self.verify_with(|_| ControlFlow::Continue(()))
+    }
+
+    /// As [`verify`](Self::verify). `progress` can stop it with
+    /// [`Cancelled`](crate::ErrorKind::Cancelled).
+    pub fn verify_with(&self, mut progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<()> {
+        maintenance::verify(self.engine(), &mut progress)
+    }
+
+    /// Makes the directory `path` a durable copy of the database as it is now, while writes go on.
+    /// Returns the number of the last commit in it.
+    ///
+    /// The directory must be missing, empty, or an earlier backup of this database that has not
+    /// been written to. That is brought up to date, and stays whole if the call fails. A first
+    /// backup that fails cannot be opened, and may be made again.
+    pub fn backup(&self, path: impl AsRef<Path>) -> Result<u64> {
+        self.backup_with(path, Linking::default(), |_| ControlFlow::Continue(()))
+    }
+
+    /// As [`backup`](Self::backup). `progress` can stop it with
+    /// [`Cancelled`](crate::ErrorKind::Cancelled).
+    pub fn backup_with(
+        &self,
+        path: impl AsRef<Path>,
+        linking: Linking,
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<u64> {
+        maintenance::backup(self.engine(), path.as_ref(), linking, &mut progress)
     }
 
     /// The database's metrics, to register with Prometheus or to print.
     pub fn metrics(&self) -> Result<Collector> {
         Collector::new(&self.0.0)
+    }
+
+    /// Runs one step of a job of a [stepped](Options::stepped) database.
+    #[doc(hidden)]
+    pub fn step(&self, job: JobKind) {
+        self.engine().step(job);
     }
 
     /// Syncs, checkpoints and releases the directory. From then on every handle gives

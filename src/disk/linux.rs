@@ -1,5 +1,6 @@
 //! The real disk.
 
+use std::any::Any;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::{fs, io};
 use rustix::fs::{Advice, AtFlags, FallocateFlags, FlockOperation, Mode, OFlags};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Resource, getrlimit};
+use rustix::rand::GetRandomFlags;
 
 use super::{Access, Directory, Disk, File, Mapping};
 
@@ -32,6 +34,12 @@ impl Disk for SystemDisk {
         rustix::fs::flock(&directory, lock)?;
         Ok(Box::new(SystemDirectory(directory.into())))
     }
+
+    fn random_seed(&self) -> io::Result<u64> {
+        let mut seed = [0; 8];
+        retry_on_intr(|| rustix::rand::getrandom(&mut seed, GetRandomFlags::empty()))?;
+        Ok(u64::from_le_bytes(seed))
+    }
 }
 
 /// Names resolve against the descriptor, so a rename or the host's `chdir` changes nothing.
@@ -54,6 +62,14 @@ impl Directory for SystemDirectory {
         Ok(names)
     }
 
+    fn capacity(&self) -> (usize, usize) {
+        let size = rustix::fs::fstatvfs(&self.0)
+            .map_or(0, |disk| disk.f_blocks.saturating_mul(disk.f_frsize));
+        // Some file systems have no size to tell.
+        let size = if size == 0 { u64::MAX } else { size };
+        (size as usize, getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX) as usize)
+    }
+
     fn create(&self, name: &str) -> io::Result<Box<dyn File>> {
         // A leftover of that name may be linked elsewhere, so it is removed, not emptied.
         let _ = self.remove(name);
@@ -71,6 +87,11 @@ impl Directory for SystemDirectory {
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
         Ok(rustix::fs::renameat(&self.0, from, &self.0, to)?)
+    }
+
+    fn link(&self, source: &dyn Directory, name: &str) -> io::Result<()> {
+        let source: &Self = (source as &dyn Any).downcast_ref().ok_or(Errno::XDEV)?;
+        Ok(rustix::fs::linkat(&source.0, name, &self.0, name, AtFlags::empty())?)
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
@@ -169,11 +190,4 @@ impl File for SystemFile {
         }
         Mapping::new(&self.file, size, access)
     }
-}
-
-/// A number that no other database shares.
-pub fn random_seed() -> io::Result<u64> {
-    let mut seed = [0; 8];
-    retry_on_intr(|| rustix::rand::getrandom(&mut seed, rustix::rand::GetRandomFlags::empty()))?;
-    Ok(u64::from_le_bytes(seed))
 }

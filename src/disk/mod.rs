@@ -5,10 +5,11 @@ mod linux;
 mod mapping;
 mod memory;
 
+use std::any::Any;
 use std::io;
 use std::path::Path;
 
-pub use linux::{SystemDisk, random_seed};
+pub use linux::SystemDisk;
 pub use mapping::Mapping;
 pub use memory::{ProcessByte, prefetch, prefetch_at, reserve};
 
@@ -29,12 +30,18 @@ pub trait Disk: Send + Sync {
     /// Opens and locks a directory: alone to write, or beside other readers to read.
     /// Fails with `WouldBlock` if the lock is held.
     fn open_directory(&self, path: &Path, access: Access) -> io::Result<Box<dyn Directory>>;
+
+    /// A number that no other database, and no other opening of one, shares.
+    fn random_seed(&self) -> io::Result<u64>;
 }
 
 /// An open directory. Changes to its entries are durable only after [`sync`](Self::sync).
-pub trait Directory: Send + Sync {
+pub trait Directory: Any + Send + Sync {
     /// The names of its entries.
     fn list(&self) -> io::Result<Vec<String>>;
+
+    /// The size of its file system, and the most that this process may put in one file.
+    fn capacity(&self) -> (usize, usize);
 
     /// Makes an empty file, in place of any of that name.
     fn create(&self, name: &str) -> io::Result<Box<dyn File>>;
@@ -44,6 +51,9 @@ pub trait Directory: Send + Sync {
 
     /// Renames a file atomically, in place of any at `to`.
     fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+
+    /// Gives the file `name` of `source`, which is on the same [`Disk`], that name here too.
+    fn link(&self, source: &dyn Directory, name: &str) -> io::Result<()>;
 
     /// Removes a file's name. Mappings of the file stay valid.
     fn remove(&self, name: &str) -> io::Result<()>;

@@ -22,7 +22,8 @@ const MAX_OWED_STEPS: usize = 24;
 impl Engine {
     /// Adds every commit so far to the index on disk, so that the next open need not replay it.
     pub fn checkpoint(&self) -> Result<()> {
-        self.checkpoint_all(&mut *self.lock_index_work()?, Pace::Busy)
+        let mut work = self.lock_index_work()?;
+        self.with_reserve(&mut work, |work| self.checkpoint_all(work, Pace::Busy))
     }
 
     /// Takes `index_work` for a caller, unless closing began while it waited.
@@ -43,13 +44,11 @@ impl Engine {
     /// For a writer that cannot go on before a checkpoint: does it, or waits a moment for the
     /// thread that is at work.
     pub(super) fn help_checkpoint(&self) -> Result<()> {
-        match self.index_work.try_lock_for(Duration::from_millis(1)) {
-            Some(mut work) => self
-                .check_open()
-                .and_then(|()| self.checkpoint_oldest(&mut work, Pace::Busy))
-                .map(drop),
-            None => Ok(()),
-        }
+        let Some(mut work) = self.index_work.try_lock_for(Duration::from_millis(1)) else {
+            return Ok(());
+        };
+        self.check_open()?;
+        self.with_reserve(&mut work, |work| self.checkpoint_oldest(work, Pace::Busy)).map(drop)
     }
 
     /// Checkpoints the oldest frozen generation. Returns whether there was one.
@@ -62,7 +61,9 @@ impl Engine {
         self.absorb(work, frozen, pace)?;
         self.note_filter_lag()?;
         self.jobs.filter.wake();
-        self.pay_debts(work)?;
+        if work.allowance.is_none() {
+            self.pay_debts(work)?;
+        }
         self.checkpoint_micros.store(start.elapsed().as_micros() as u64, Relaxed);
         Ok(true)
     }
@@ -90,10 +91,7 @@ impl Engine {
     /// Checkpoints that follow each other without a break would leave no time for anything else.
     /// So the more runs and dead bytes pile up, the more work each one owes, and writers slow down.
     fn pay_debts(&self, work: &mut IndexWork) -> Result<()> {
-        let most_runs = self.with_manifest(|manifest| {
-            let shards = manifest.spaces.values().flat_map(|space| space.shards.as_slice());
-            Ok(shards.map(|shard| shard.runs.len()).max().unwrap_or(0))
-        })?;
+        let most_runs = self.with_manifest(|manifest| Ok(manifest.most_runs()))?;
         let for_runs = most_runs.saturating_sub(policy::COMFORTABLE_RUNS);
         for step in 0..for_runs.max(MAX_OWED_STEPS) {
             let is_overdue = |(manifest, ledger): (_, Arc<_>)| {

@@ -30,20 +30,24 @@ impl Engine {
     }
 
     fn wind_up(&self) -> Result<()> {
-        self.with_writer(|writer| {
-            self.seal_log(writer);
-            Ok(())
-        })?;
+        self.seal_log_now()?;
         self.sync_log_and_mark()?;
         // Held through the sweep, which would take an index file in the making for a stray.
         let mut work = self.index_work.lock();
-        match self.checkpoint_all(&mut work, Pace::Busy).and_then(|()| self.store_time_floor()) {
+        if self.is_backup()? {
+            return Ok(());
+        }
+        let checkpoint = |work: &mut _| {
+            self.checkpoint_all(work, Pace::Busy).and_then(|()| self.store_time_floor())
+        };
+        match self.with_reserve(&mut work, checkpoint) {
             // Every commit is safe in the log, and the next open will replay it.
             Err(error) if error.kind() == ErrorKind::NoSpace => self.report(Level::Warn, &error),
             result => result?,
         }
         // Readers that still hold a removed file keep their mappings of it.
-        self.with_manifest(|manifest| manifest.sweep(&self.folder))
+        self.with_manifest(|manifest| manifest.sweep(&self.folder))?;
+        self.fit_reserve()
     }
 
     /// A read may have seen a deadline pass since the last checkpoint, with nothing logged.

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 
+use super::shortage::{is_no_space, stores_nothing};
 use super::{Engine, Head, Writer, expiry};
 use crate::clock::NEVER;
 use crate::delta::Need;
@@ -152,7 +153,7 @@ impl Engine {
         let half_done = self.fail_on_panic();
         let frame = match writer.tail.append(commit, sequence, is_synced) {
             Ok(frame) => frame,
-            Err(error) => return Err(self.append_failed(writer, error)),
+            Err(error) => return Err(self.append_failed(guard, error)),
         };
         writer.head.apply(&frame);
         drop(half_done);
@@ -230,8 +231,26 @@ impl Engine {
         } else if writer.tail.sealed_count() >= MAX_UNSYNCED_SEGMENTS {
             MutexGuard::unlocked(guard, || self.stall(|| self.sync_log())).map(|()| true)
         } else {
-            self.start_segment(writer, commit.frame_len()).map(|()| false)
+            self.find_segment(guard, commit)
         }
+    }
+
+    /// Starts a segment for `commit`, or makes space for one. Returns whether it released the lock.
+    fn find_segment(&self, guard: &mut WriterGuard<'_>, commit: &Commit<'_>) -> Result<bool> {
+        let writer = guard.as_mut().expect("the caller has checked");
+        let started = self.start_segment(writer, commit.frame_len());
+        if !is_no_space(&started) {
+            return started.map(|()| false);
+        }
+        if writer.made_space_at != Some(writer.head.sequence) || self.folder.is_reserve_lent() {
+            MutexGuard::unlocked(guard, || self.stall(|| self.make_space_for_writer()))?;
+            guard.iter_mut().for_each(|writer| writer.made_space_at = Some(writer.head.sequence));
+            return Ok(true);
+        }
+        if stores_nothing(commit) {
+            return self.start_segment_on_reserve(writer, commit.frame_len()).map(|()| false);
+        }
+        started.map(|()| false)
     }
 
     /// Has a writer wait for background work, or do some of it.
@@ -268,11 +287,14 @@ impl Engine {
     /// Running out of space loses nothing, and the next commit may succeed. After any other
     /// failure the state of the file is unknown.
     #[cold]
-    fn append_failed(&self, writer: &mut Writer, error: Error) -> Error {
-        match writer.tail.cut_back() {
-            Ok(()) if error.kind() == ErrorKind::NoSpace => error,
-            _ => self.folder.fail(error),
+    fn append_failed(&self, mut guard: WriterGuard<'_>, error: Error) -> Error {
+        let writer = guard.as_mut().expect("the caller has checked");
+        if writer.tail.cut_back().is_err() || error.kind() != ErrorKind::NoSpace {
+            return self.folder.fail(error);
         }
+        // What was written may look whole, so it must be gone for good before the caller is told.
+        drop(guard);
+        self.sync_log().err().unwrap_or(error)
     }
 
     /// The last commit that readers see.
@@ -307,5 +329,6 @@ impl Writer {
         self.paused_until.is_none()
             && self.generation_accepts(commit)
             && self.tail.has_room(commit.frame_len())
+            && (!self.is_on_reserve || stores_nothing(commit))
     }
 }

@@ -23,6 +23,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// In a long commit, how many operations ahead of the one in hand their hash slots are fetched.
 const OPS_AHEAD: usize = 16;
+/// What an entry takes in a run, beyond what its operation takes in a frame.
+const INDEX_BYTES_PER_OP: usize = 24;
 
 pub struct Head {
     /// The last commit that has been applied.
@@ -40,6 +42,8 @@ pub struct Head {
     pub deadlines_set: usize,
     /// Whether the generation has dropped a space or deleted a range of one.
     pub has_mass_delete: bool,
+    /// Roughly the most that the generation's checkpoint will write.
+    index_bytes: usize,
     /// Generations that wait for their checkpoints, oldest first.
     pub frozen: VecDeque<Arc<Frozen>>,
     pub version: Arc<Version>,
@@ -58,6 +62,7 @@ pub struct LiveSpace {
 /// A finished generation, with the spaces as they were at its end.
 pub struct Frozen {
     pub base: Sequence,
+    index_bytes: usize,
     pub end: LogPoint,
     pub written: Vec<(FileId, Contents)>,
     pub next_space: SpaceId,
@@ -108,6 +113,7 @@ impl Head {
             earliest_deadline: NEVER,
             deadlines_set: 0,
             has_mass_delete: false,
+            index_bytes: 0,
             frozen: VecDeque::new(),
             version,
             published: published.clone(),
@@ -130,6 +136,12 @@ impl Head {
     /// Every commit after this one is still in a delta.
     pub fn oldest_base(&self) -> Sequence {
         self.frozen.front().map_or(self.generation.base(), |frozen| frozen.base)
+    }
+
+    /// Roughly the most that checkpointing every commit so far will write.
+    pub fn pending_index_bytes(&self) -> usize {
+        let sizes = self.frozen.iter().map(|frozen| frozen.index_bytes).chain([self.index_bytes]);
+        sizes.map(|bytes| bytes.min(self.sizes.generation_bytes)).sum()
     }
 
     /// Applies the next commit, which the generation must [accept](Generation::accepts).
@@ -157,6 +169,7 @@ impl Head {
             }
         }
         self.sequence = sequence;
+        self.index_bytes += frame.table.len() + frame.op_count * INDEX_BYTES_PER_OP;
         self.generation.count_commit(frame.end - frame.offset);
     }
 
@@ -238,6 +251,7 @@ impl Head {
             new_generation((&self.budget, &self.sizes), self.sequence, need, keys)?;
         self.frozen.push_back(Arc::new(Frozen {
             base: self.generation.base(),
+            index_bytes: std::mem::take(&mut self.index_bytes),
             end,
             written: std::mem::take(&mut self.written),
             next_space: self.next_space,

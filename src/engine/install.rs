@@ -30,6 +30,15 @@ pub struct IndexWork {
     /// The checkpoint after which most deadlines were last found stale, and the next file then.
     /// Their runs in earlier files are rewritten.
     pub stale_deadlines: Option<(Sequence, FileId)>,
+    /// While the work runs on the reserve, the size to which the database's files can surely grow.
+    pub allowance: Option<usize>,
+}
+
+impl IndexWork {
+    /// How much may be written, if that is limited.
+    pub fn room(&self, manifest: &Manifest) -> Option<usize> {
+        self.allowance.map(|allowance| allowance.saturating_sub(manifest.stored_bytes()))
+    }
 }
 
 impl Engine {
@@ -79,6 +88,7 @@ impl Engine {
         // A checkpoint brings deadlines for keys that the old manifest does not have yet.
         let is_stale = |entry: &[u8]| absorbed.is_none() && expiry::is_stale(&old, entry);
         let mut rewriter = Rewriter::new(mover, old.hasher(), &self.sizes, &is_stale);
+        rewriter.is_frugal = work.allowance.is_some();
         let spaces = rewrite(&mut rewriter, old.spaces.clone())?;
 
         let rewritten = rewriter.finish()?;

@@ -2,26 +2,53 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
+
+use JobKind::*;
+use parking_lot::Mutex;
 
 use super::Engine;
 use super::keeper::Watch;
 use crate::resources::Job;
 use crate::{Error, ErrorKind, Level, Resources, Result};
 
-pub struct Jobs {
+/// One of a database's background jobs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobKind {
     /// Keeps ahead of and behind the writers, and watches the time.
+    Log,
+    /// Removes the keys that are due.
+    Expiry,
+    /// Checkpoints, merges and reclaims.
+    Index,
+    /// Drops the keys that a space's rules do not want.
+    Filter,
+}
+
+pub struct Jobs {
     pub log: Job,
     pub expiry: Job,
-    /// Checkpoints, merges and reclaims.
     pub index: Job,
     pub filter: Job,
+    /// Whether a test takes their steps, in place of threads.
+    is_stepped: bool,
+    watch: Mutex<Watch>,
+    has_reported_failure: AtomicBool,
 }
 
 impl Jobs {
-    pub fn new(resources: &Resources) -> Self {
+    pub fn new(resources: &Resources, is_stepped: bool) -> Self {
         let (prompt, heavy) = (&resources.prompt_pool, &resources.heavy_pool);
-        Self { log: prompt.job(), expiry: prompt.job(), index: heavy.job(), filter: heavy.job() }
+        Self {
+            log: prompt.job(),
+            expiry: prompt.job(),
+            index: heavy.job(),
+            filter: heavy.job(),
+            is_stepped,
+            watch: Watch::new(Duration::ZERO).into(),
+            has_reported_failure: false.into(),
+        }
     }
 
     /// Waits for running steps, and runs no more.
@@ -32,36 +59,37 @@ impl Jobs {
 
 impl Engine {
     pub(super) fn start_jobs(self: &Arc<Self>) -> Result<()> {
-        let mut watch = Watch::new(self.tick());
-        self.start_job(&self.jobs.log, move |engine| {
-            engine.run_step(|| engine.log_step(&mut watch))
-        })?;
-        self.start_job(&self.jobs.expiry, |engine| {
-            engine.run_step(|| engine.expiry_step(u64::MAX))
-        })?;
-        self.start_job(&self.jobs.filter, |engine| engine.run_step(|| engine.filter_step()))?;
-        let mut has_reported = false;
-        self.start_job(&self.jobs.index, move |engine| {
-            engine.events.emit_deferred();
-            let again = engine.run_step(|| engine.index_step());
-            if let Err(failure) = engine.folder.check_sound()
-                && !std::mem::replace(&mut has_reported, true)
-            {
-                engine.wake_feeds();
-                engine.report(Level::Error, &failure);
-            }
-            again
+        *self.jobs.watch.lock() = Watch::new(self.tick());
+        if self.jobs.is_stepped {
+            return Ok(());
+        }
+        let Jobs { log, expiry, index, filter, .. } = &self.jobs;
+        let jobs = [(log, Log), (expiry, Expiry), (filter, Filter), (index, Index)];
+        jobs.into_iter().try_for_each(|(job, kind)| {
+            let engine = self.clone();
+            job.start(move || engine.step(kind))
+                .map_err(|cause| Error::io("start a thread for", self.folder.path(), cause))
         })
     }
 
-    fn start_job(
-        self: &Arc<Self>,
-        job: &Job,
-        mut step: impl FnMut(&Self) -> Option<Duration> + Send + 'static,
-    ) -> Result<()> {
-        let engine = self.clone();
-        job.start(move || step(&engine))
-            .map_err(|cause| Error::io("start a thread for", self.folder.path(), cause))
+    /// Runs one step of a job. Returns how soon it should run again, unless it is woken.
+    pub fn step(&self, kind: JobKind) -> Option<Duration> {
+        let again = self.run_step(|| match kind {
+            Log => self.log_step(&mut self.jobs.watch.lock()),
+            Expiry => self.expiry_step(u64::MAX),
+            Filter => self.filter_step(),
+            Index => self.index_step(),
+        });
+        if kind == Index {
+            self.events.emit_deferred();
+            if let Err(failure) = self.folder.check_sound()
+                && !self.jobs.has_reported_failure.swap(true, Relaxed)
+            {
+                self.wake_feeds();
+                self.report(Level::Error, &failure);
+            }
+        }
+        again
     }
 
     pub(super) fn tick(&self) -> Duration {

@@ -45,9 +45,10 @@ impl Watch {
 
 impl Engine {
     pub(super) fn log_step(&self, watch: &mut Watch) -> Result<Option<Duration>> {
-        let (open, in_bulk, sealed) = self.with_writer(|writer| {
+        let (open, in_bulk, sealed, pending_bytes) = self.with_writer(|writer| {
             let open = writer.tail.open_segment().map(|(segment, used)| (segment.clone(), used));
-            Ok((open, writer.tail.is_in_bulk(), writer.tail.sealed_count()))
+            let pending_bytes = writer.head.pending_index_bytes();
+            Ok((open, writer.tail.is_in_bulk(), writer.tail.sealed_count(), pending_bytes))
         })?;
         if let Some((segment, used)) = &open {
             if in_bulk {
@@ -68,11 +69,11 @@ impl Engine {
         let is_idle = self.is_idle.load(Relaxed);
         if let Some((segment, used)) =
             open.filter(|(segment, used)| !is_idle && *used > segment.size() / 2)
+            && let Some(spare) = self.prepare_spare(pending_bytes)?
+            && in_bulk
+            && segment.is_nearly_full(used)
         {
-            let spare = self.prepare_spare()?;
-            if in_bulk && segment.is_nearly_full(used) {
-                spare.populate_past(0);
-            }
+            spare.populate_past(0);
         }
         let sleeps = is_tick && is_idle && watch.quiet_ticks >= TICKS_TO_SLEEP;
         Ok((!sleeps).then(|| watch.next_tick.saturating_duration_since(Instant::now())))

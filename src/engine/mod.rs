@@ -3,6 +3,7 @@
 //! Locks are taken in this order: `catalog`, `expiring` or `filtering`; `index_work`; the lead of a
 //! sync; `writer`; `supply`; `manifest`; `positions`. Readers take none of them.
 
+mod capture;
 mod catalog;
 mod checkpoint;
 mod close;
@@ -16,6 +17,7 @@ mod install;
 mod jobs;
 mod keeper;
 mod open;
+mod shortage;
 mod supply;
 mod sync;
 mod tidy;
@@ -28,11 +30,13 @@ use arc_swap::{ArcSwapOption, Guard};
 use crossbeam_utils::CachePadded;
 use parking_lot::{Condvar, Mutex};
 
+pub use capture::Capture;
 pub use filter::{Candidate, Verdict};
 pub use head::Head;
+pub use jobs::JobKind;
 
 use crate::clock::{Clock, Deadline};
-use crate::disk::ProcessByte;
+use crate::disk::{Disk, ProcessByte};
 use crate::event::{self, Events};
 use crate::folder::Folder;
 use crate::id::Sequence;
@@ -54,6 +58,8 @@ pub struct Engine {
     pub durability: Durability,
     pub clock: Arc<Clock>,
     read_only: bool,
+    /// The seam that backups are written through.
+    pub disk: Arc<dyn Disk>,
     feed_retention: usize,
     sizes: Sizes,
     pub budget: Arc<Budget>,
@@ -110,6 +116,10 @@ struct Writer {
     paused_until: Option<Instant>,
     /// Whether a huge commit took the last generation far past its share of the budget.
     froze_oversized: bool,
+    /// Whether the open segment was made from the reserve.
+    is_on_reserve: bool,
+    /// The last commit when a writer last made what space it could.
+    made_space_at: Option<Sequence>,
 }
 
 /// The values of `Engine::state`.
@@ -162,6 +172,11 @@ impl Engine {
 
     fn with_manifest<T>(&self, work: impl FnOnce(&mut Manifest) -> Result<T>) -> Result<T> {
         work(self.manifest.lock().as_mut().ok_or_else(Error::closed)?)
+    }
+
+    /// A backup that is merely opened and read must stay as it is, so it gets no background work.
+    fn is_backup(&self) -> Result<bool> {
+        self.with_manifest(|manifest| Ok(manifest.is_backup))
     }
 
     /// Stops writes if the thread panics before the guard is dropped, since the work that it

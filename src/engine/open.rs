@@ -1,7 +1,6 @@
 //! Opening: lock the directory, read the manifest, and replay the log.
 
 use std::collections::VecDeque;
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -17,9 +16,9 @@ use super::jobs::Jobs;
 use super::{Engine, Writer, state};
 use crate::clock::Clock;
 use crate::delta::Need;
-use crate::disk::{Access, Directory, ProcessByte};
+use crate::disk::ProcessByte;
 use crate::event::Events;
-use crate::folder::{Folder, StoredFile};
+use crate::folder::{Folder, StoredFile, name};
 use crate::id::FileId;
 use crate::log::{Frame, LogPoint, Replay, Tail};
 use crate::manifest::Manifest;
@@ -46,18 +45,24 @@ impl Engine {
         let state =
             ProcessByte::new(state::OPEN).map_err(|cause| Error::io("open", path, cause))?;
         let create = options.create && !options.read_only;
-        let jobs = Jobs::new(&resources);
-        let directory = open_directory(path, &options, create)?;
+        let jobs = Jobs::new(&resources, options.is_stepped);
+        let folder = Folder::open(path, &options, jobs.index.clone())?;
+        if !options.is_unfinished && folder.has(name::UNFINISHED)? {
+            let message = format!("{path:?} is a backup or a repair that was not finished");
+            return Err(Error::invalid(message));
+        }
+        let sizes = options.sizes.fitted_to(folder.capacity()?);
         let engine = Arc::new(Self {
             state,
             version: Arc::default(),
             metrics: Metrics::new(path),
-            folder: Folder::new(path, directory, options.read_mode, jobs.index.clone()),
+            folder,
             durability: options.durability,
             clock: Arc::new(Clock::new(options.time)),
             read_only: options.read_only,
+            disk: options.disk,
             feed_retention: options.feed_retention,
-            sizes: options.sizes,
+            sizes,
             budget: resources.budget,
             events: Events::new(path.into(), options.listener, jobs.index.clone()),
             writer: CachePadded::default(),
@@ -100,11 +105,14 @@ impl Engine {
         let mut head = Head::new(&manifest, (empty, &self.version), &self.budget, &self.sizes)?;
         let replay = replay(&manifest, &mut head)?;
         head.retract_dropped();
-        if !self.read_only {
+        if self.read_only {
+            replay.trim();
+        } else {
             // The last process may have died before its manifest was durable.
             self.folder.sync()?;
-            replay.seal(self.folder.has_failed_sync()?)?;
+            replay.seal(self.folder.has(name::FAILED_SYNC)?)?;
             manifest.sweep(&self.folder)?;
+            Manifest::mend_copy(&self.folder)?;
         }
         self.durable.store(if self.read_only { replay.mark } else { replay.sequence }, Release);
         self.visible.store(replay.sequence, Release);
@@ -113,12 +121,14 @@ impl Engine {
 
         let start = manifest.replay_from;
         let last_listed = manifest.log().next_back().map_or(FileId(0), |segment| segment.file.id());
-        let tail = Tail::new(last_listed.max(FileId(start.segment.0.saturating_sub(1))));
+        let last_segment = last_listed.max(FileId(start.segment.0.saturating_sub(1)));
+        let tail = Tail::new(last_segment, &self.sizes);
         let is_leftover = |file: &StoredFile| {
             file.id() >= start.segment && file.size() < self.sizes.segment_bytes / 4
         };
-        let has_many_segments = manifest.log().filter(|segment| is_leftover(&segment.file)).count()
-            > MAX_LEFTOVER_SEGMENTS;
+        let has_many_segments = !manifest.is_backup
+            && manifest.log().filter(|segment| is_leftover(&segment.file)).count()
+                > MAX_LEFTOVER_SEGMENTS;
         *self.manifest.lock() = Some(manifest);
         *self.writer.lock() = Some(Writer {
             tail,
@@ -130,6 +140,8 @@ impl Engine {
             next_pacing: 0.5,
             paused_until: None,
             froze_oversized: false,
+            is_on_reserve: false,
+            made_space_at: None,
         });
         if !self.read_only {
             if has_many_segments {
@@ -144,26 +156,6 @@ impl Engine {
         }
         Ok(replay.sequence - start.sequence)
     }
-}
-
-fn open_directory(path: &Path, options: &Options, create: bool) -> Result<Box<dyn Directory>> {
-    if path.as_os_str().is_empty() {
-        return Err(Error::invalid("the database's path is empty"));
-    }
-    if create {
-        options.disk.create_directory(path).map_err(|cause| Error::io("create", path, cause))?;
-    }
-    let access = if options.read_only { Access::Read } else { Access::Write };
-    options.disk.open_directory(path, access).map_err(|cause| match cause.kind() {
-        io::ErrorKind::WouldBlock => {
-            Error::new(ErrorKind::Locked, format!("{path:?} is open elsewhere"))
-        }
-        io::ErrorKind::NotFound => {
-            Error::new(ErrorKind::NotFound, format!("there is no database in {path:?}"))
-        }
-        io::ErrorKind::NotADirectory => Error::invalid(format!("{path:?} is not a directory")),
-        _ => Error::io("open", path, cause),
-    })
 }
 
 /// Applies to `head` the commits that follow the manifest.

@@ -4,12 +4,13 @@
 
 use std::sync::Arc;
 
+use super::shortage::is_no_space;
 use super::{Engine, Writer};
+use crate::Result;
 use crate::log::Segment;
-use crate::manifest::SegmentRecord;
-use crate::{ErrorKind, Result};
 
 const MAX_SEGMENT_BYTES: usize = 1 << 30;
+const LEAST_SEGMENT_ON_RESERVE_BYTES: usize = 8 << 10;
 
 #[derive(Default)]
 pub struct Supply {
@@ -24,21 +25,37 @@ impl Engine {
         let mut supply = self.supply.lock();
         let segment = match supply.spare.take() {
             Some(spare) => spare,
-            None => self.create_segment(&mut supply, frame_len)?,
+            None => self.next_segment(&mut supply, frame_len, writer.head.pending_index_bytes())?,
         };
         // A spare that is too small for the frame is sealed empty when the caller asks again.
-        writer.head.add_segment(segment.stored());
-        writer.tail.start(segment);
+        writer.start(segment, false);
         Ok(())
     }
 
-    /// Makes the next segment, if there is none yet.
-    pub(super) fn prepare_spare(&self) -> Result<Arc<Segment>> {
+    /// Moves the tail to a segment that takes a small part of the reserve, and no puts.
+    pub(super) fn start_segment_on_reserve(
+        &self,
+        writer: &mut Writer,
+        frame_len: usize,
+    ) -> Result<()> {
+        let _supply = self.supply.lock();
+        let loan = self.folder.lend_reserve()?;
+        let size = (loan.bytes / 8).min(self.sizes.segment_bytes);
+        writer
+            .start(self.create_segment(size.max(LEAST_SEGMENT_ON_RESERVE_BYTES), frame_len)?, true);
+        Ok(())
+    }
+
+    /// Makes the next segment, if there is none yet and there is room for one. The next
+    /// checkpoints may write `pending_bytes`.
+    pub(super) fn prepare_spare(&self, pending_bytes: usize) -> Result<Option<Arc<Segment>>> {
         let mut supply = self.supply.lock();
         if supply.spare.is_none() {
-            supply.spare = Some(self.create_segment(&mut supply, 0)?);
+            // The writer that needs it will make space, or be told.
+            let spare = self.next_segment(&mut supply, 0, pending_bytes);
+            supply.spare = if is_no_space(&spare) { None } else { Some(spare?) };
         }
-        Ok(supply.spare.clone().expect("it was just made"))
+        Ok(supply.spare.clone())
     }
 
     pub(super) fn has_spare(&self) -> bool {
@@ -53,36 +70,63 @@ impl Engine {
         writer.tail.seal();
     }
 
+    pub(super) fn seal_log_now(&self) -> Result<()> {
+        self.with_writer(|writer| {
+            self.seal_log(writer);
+            Ok(())
+        })
+    }
+
     /// The bytes of all the files that the manifest names.
     pub(super) fn stored_bytes(&self) -> Result<usize> {
         self.with_manifest(|manifest| Ok(manifest.stored_bytes()))
     }
 
     /// Segments start small and grow while writing lasts. They also grow with the database,
-    /// which keeps their number low.
-    fn create_segment(&self, supply: &mut Supply, frame_len: usize) -> Result<Arc<Segment>> {
+    /// which keeps their number low, and shrink as the disk fills.
+    fn next_segment(
+        &self,
+        supply: &mut Supply,
+        frame_len: usize,
+        pending_bytes: usize,
+    ) -> Result<Arc<Segment>> {
         let least = self.sizes.first_segment_bytes;
         let grown = (4 * supply.last_size).clamp(least, self.sizes.segment_bytes);
-        let size = grown.max((self.stored_bytes()? / 64).min(MAX_SEGMENT_BYTES));
+        let mut size = grown.max((self.stored_bytes()? / 64).min(MAX_SEGMENT_BYTES));
+        loop {
+            supply.last_size = size;
+            let reserved = self.reserve_for(pending_bytes, size);
+            let segment = reserved.and_then(|()| self.create_segment(size, frame_len));
+            if !is_no_space(&segment) {
+                return segment;
+            }
+            self.folder.empty_trash()?;
+            if size == least {
+                return segment;
+            }
+            size = least.max(size / 4);
+        }
+    }
+
+    fn create_segment(&self, size: usize, frame_len: usize) -> Result<Arc<Segment>> {
         let salt = self.with_manifest(|manifest| Ok(manifest.salt()))?;
-        let create = |size| Segment::create(&self.folder, salt, size, frame_len);
-        let segment = match create(size) {
-            Err(error) if error.kind() == ErrorKind::NoSpace && size > least => {
-                self.folder.empty_trash()?;
-                supply.last_size = least;
-                create(least)?
-            }
-            segment => {
-                supply.last_size = size;
-                segment?
-            }
-        };
+        let segment = Segment::create(&self.folder, salt, size, frame_len)?;
         self.with_manifest(|manifest| {
+            if manifest.is_backup {
+                self.jobs.index.wake();
+            }
             let mut new = manifest.clone();
-            let record = SegmentRecord { file: segment.stored().clone(), contents: Arc::default() };
-            new.segments.insert(record.file.id(), record);
+            new.add_segment(segment.stored().clone());
             manifest.replace(new, &self.folder)
         })?;
         Ok(Arc::new(segment))
+    }
+}
+
+impl Writer {
+    fn start(&mut self, segment: Arc<Segment>, is_on_reserve: bool) {
+        self.head.add_segment(segment.stored());
+        self.tail.start(segment);
+        self.is_on_reserve = is_on_reserve;
     }
 }

@@ -58,7 +58,7 @@ impl Engine {
         self.await_leader().marked = None;
     }
 
-    fn await_leader(&self) -> MutexGuard<'_, State> {
+    pub(super) fn await_leader(&self) -> MutexGuard<'_, State> {
         let mut state = self.syncing.lock();
         self.sync_ended.wait_while(&mut state, |state| state.has_leader);
         state

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::install::IndexWork;
+use super::shortage::is_no_space;
 use super::{Engine, expiry};
 use crate::id::{FileId, IdMap, SpaceId};
 use crate::index::Run;
@@ -41,6 +42,8 @@ impl Round {
 }
 
 type Tasks = Vec<(SpaceId, policy::Task)>;
+/// Each space's tasks, in the order of their shards.
+type Chosen = BTreeMap<SpaceId, Vec<policy::Task>>;
 
 impl Engine {
     /// Does now, and waits for, the work that an idle database would do.
@@ -58,19 +61,33 @@ impl Engine {
 
     fn tidy_all(&self, pace: Pace) -> Result<()> {
         let mut work = self.lock_index_work()?;
-        self.with_writer(|writer| {
-            self.seal_log(writer);
-            Ok(())
-        })?;
-        self.checkpoint_all(&mut work, pace)?;
+        self.with_reserve(&mut work, |work| self.tidy_until(work, pace, usize::MAX))?;
+        self.fit_reserve()
+    }
+
+    /// Tidies until there is no more to do or, on the reserve, until there are `enough_bytes` of room.
+    pub(super) fn tidy_until(
+        &self,
+        work: &mut IndexWork,
+        pace: Pace,
+        enough_bytes: usize,
+    ) -> Result<()> {
+        self.seal_log_now()?;
+        self.checkpoint_all(work, pace)?;
         self.sync_log_and_mark()?;
         let mut round = Round { pace, first_file: self.folder.next_id(), is_overtaken: false };
         let indexed = || self.with_manifest(|manifest| Ok(manifest.replay_from.sequence));
         let at_start = indexed()?;
-        while self.tidy_step(&mut work, round)? {
+        let needs_room = |work: &IndexWork| {
+            self.with_manifest(|manifest| {
+                Ok(work.room(manifest).is_none_or(|room| room < enough_bytes))
+            })
+        };
+        self.folder.empty_trash()?;
+        while needs_room(work)? && self.tidy_step(work, round)? {
             self.check_open()?;
             self.folder.empty_trash()?;
-            self.checkpoint_oldest(&mut work, Pace::Busy)?;
+            self.checkpoint_oldest(work, Pace::Busy)?;
             // A checkpoint may bring no commit, and only pass a segment that was sealed empty.
             round.is_overtaken = indexed()? > at_start;
         }
@@ -79,8 +96,19 @@ impl Engine {
 
     /// The step of the background job.
     pub(super) fn index_step(&self) -> Result<Option<Duration>> {
-        let pace = if self.is_idle.load(Relaxed) { Pace::Idle } else { Pace::Busy };
         let mut work = self.index_work.lock();
+        if self.is_backup()? {
+            return Ok(None);
+        }
+        let stepped = self.next_index_work(&mut work);
+        if is_no_space(&stepped) {
+            self.make_space(&mut work)?;
+        }
+        stepped
+    }
+
+    fn next_index_work(&self, work: &mut IndexWork) -> Result<Option<Duration>> {
+        let pace = if self.is_idle.load(Relaxed) { Pace::Idle } else { Pace::Busy };
         self.folder.empty_trash()?;
         if self.wants_purge.swap(false, Relaxed) {
             let version = self.with_version(|version| Ok(version.clone()))?;
@@ -91,13 +119,15 @@ impl Engine {
                 }
             }
             drop(version);
-            self.checkpoint_all(&mut work, Pace::Busy)?;
+            self.checkpoint_all(work, Pace::Busy)?;
         }
-        let did_work = self.checkpoint_oldest(&mut work, pace)?
-            || self.tidy_step(&mut work, Round::at(pace))?;
+        let did_work =
+            self.checkpoint_oldest(work, pace)? || self.tidy_step(work, Round::at(pace))?;
         if did_work && pace == Pace::Idle {
             // The database may have shrunk so far that the open segment is now large beside it.
             self.jobs.log.wake();
+        } else if pace == Pace::Idle {
+            self.fit_reserve()?;
         }
         Ok(did_work.then_some(Duration::ZERO))
     }
@@ -127,9 +157,28 @@ impl Engine {
             work.stale_deadlines = Some((checkpoint, self.folder.next_id()));
         }
 
+        let room = work.room(&manifest);
+        let has_unused = !survey.unused().is_empty();
+        // Merges leave index files partly dead, so there must always be room to empty one.
+        let file_bytes = manifest.largest_index_file();
+        if let Some(room) = room.filter(|&room| room <= 2 * file_bytes) {
+            if has_unused {
+                return self.merge(work, Chosen::new());
+            } else if let Some(file) = survey.index_victim_within(room) {
+                let spaces = manifest.spaces.iter();
+                return self.merge(
+                    work,
+                    spaces
+                        .map(|(&id, space)| (id, policy::evacuation(&space.shards, file)))
+                        .collect(),
+                );
+            } else if room <= file_bytes {
+                return Ok(false);
+            }
+        }
+
         let is_busy = round.pace == Pace::Busy;
         let mut tasks = self.tasks(work, (&manifest, &ledger), round, is_busy);
-        let has_unused = !survey.unused().is_empty();
         if tasks.is_empty() {
             work.purging.clear();
             // No merge can free what is still in these.
@@ -139,7 +188,10 @@ impl Engine {
         // Unless writes are pressing, merges first find what is dead, so that less is copied.
         if work.victims.is_empty() && (tasks.is_empty() || is_busy) {
             let may_choose = |id| id < round.ignores_from() && !work.left_alone.contains(&id);
-            work.victims = survey.victims(round.pace, &self.sizes, may_choose);
+            work.victims = match room {
+                None => survey.victims(round.pace, &self.sizes, may_choose),
+                Some(room) => survey.victims_within(room - file_bytes, round.pace, may_choose),
+            };
             if !work.victims.is_empty() {
                 tasks = self.tasks(work, (&manifest, &ledger), round, is_busy);
             }
@@ -152,8 +204,19 @@ impl Engine {
             return Ok(!work.victims.is_empty());
         }
 
+        // Without room to spare they go in key order, which is the order that empties files.
+        if room.is_none() {
+            tasks.sort_by_key(|(_, task)| std::cmp::Reverse(task.urgency));
+        }
+        let step_bytes = reclaim::step_bytes(&manifest, &self.sizes);
+        self.merge(
+            work,
+            one_step_of(tasks, room.map_or(step_bytes, |room| step_bytes.min(room / 2))),
+        )
+    }
+
+    fn merge(&self, work: &mut IndexWork, chosen: Chosen) -> Result<bool> {
         let _timer = self.metrics.time(Task::Merge);
-        let chosen = most_urgent(tasks, reclaim::step_bytes(&manifest, &self.sizes));
         self.install(work, None, |rewriter, mut spaces| {
             for (id, tasks) in chosen {
                 let space = spaces.get_mut(&id).expect("only this thread changes the spaces");
@@ -191,7 +254,8 @@ impl Engine {
                 pace: round.pace,
                 live_bytes: &ledger.live_bytes,
                 bytes_to_move: &bytes_to_move,
-                empties_files,
+                empties_files: empties_files || work.allowance.is_some(),
+                is_frugal: work.allowance.is_some(),
                 purges_tombstones: work.purging.contains(&id),
                 rewrites_before: rewrites_before.unwrap_or(FileId(0)),
                 ignores_from: round.ignores_from(),
@@ -221,10 +285,9 @@ impl Engine {
     }
 }
 
-/// The most urgent tasks that fill one step, in the order of their shards.
-fn most_urgent(mut tasks: Tasks, step_bytes: usize) -> BTreeMap<SpaceId, Vec<policy::Task>> {
-    tasks.sort_by_key(|(_, task)| std::cmp::Reverse(task.urgency));
-    let (mut chosen, mut bytes) = (BTreeMap::<_, Vec<policy::Task>>::new(), 0);
+/// The first tasks that fill one step.
+fn one_step_of(tasks: Tasks, step_bytes: usize) -> Chosen {
+    let (mut chosen, mut bytes) = (Chosen::new(), 0);
     for (space, task) in tasks {
         if bytes > 0 && bytes + task.input_bytes > step_bytes {
             break;

@@ -170,13 +170,13 @@ impl Feed {
             let mut next_read_ahead = offset + (64 << 10);
             while sequence <= last.min(stretch.last) {
                 segment.keep_ahead(offset, &mut next_read_ahead);
-                let frame = read_frame(segment, offset, sequence)?;
+                let frame = Frame::expect(segment, offset, sequence)?;
                 if sequence > self.position {
                     let mut cursor = OpCursor::default();
                     let finished = give_out(version, (segment, &frame), &mut cursor, &mut accept);
                     if !matches!(finished, Ok(true)) {
                         let owned = OwnedFrame::try_new(segment.clone(), |file| {
-                            read_frame(file, offset, sequence)
+                            Frame::expect(file, offset, sequence)
                         })?;
                         self.unfinished = Some((owned, cursor));
                         return finished.map(drop);
@@ -188,14 +188,6 @@ impl Feed {
         }
         Ok(())
     }
-}
-
-fn read_frame(segment: &StoredFile, offset: usize, sequence: Sequence) -> Result<Frame<'_>> {
-    // A `pread` of the last frame's head can run past its end just as the segment is trimmed.
-    let frame = Frame::read(segment, offset, sequence)
-        .or_else(|_| Frame::read(segment, offset, sequence))?;
-    frame
-        .ok_or_else(|| segment.corrupt(format_args!("commit {sequence} is not at offset {offset}")))
 }
 
 /// Gives out the frame's changes from `cursor` on. Returns whether `accept` took them all.

@@ -45,10 +45,12 @@ pub enum neap_status {
     NEAP_FELL_BEHIND = 15,
     /// The feed had no change to give in the time allowed. No error is set.
     NEAP_TIMEOUT = 16,
+    /// The progress callback asked the call to stop.
+    NEAP_CANCELLED = 17,
 }
 
 /// By number.
-const STATUS_NAMES: [&CStr; 17] = [
+const STATUS_NAMES: [&CStr; 18] = [
     c"NEAP_OK",
     c"NEAP_NOT_FOUND",
     c"NEAP_DONE",
@@ -66,6 +68,7 @@ const STATUS_NAMES: [&CStr; 17] = [
     c"NEAP_SPACE_DROPPED",
     c"NEAP_FELL_BEHIND",
     c"NEAP_TIMEOUT",
+    c"NEAP_CANCELLED",
 ];
 
 /// A failure: its status, and a message that names the cause.
@@ -119,6 +122,7 @@ impl From<Error> for Box<neap_error> {
             ErrorKind::Io => NEAP_IO,
             ErrorKind::Corrupt => NEAP_CORRUPT,
             ErrorKind::Unsupported => NEAP_UNSUPPORTED,
+            ErrorKind::Cancelled => NEAP_CANCELLED,
             ErrorKind::Internal => NEAP_INTERNAL,
         };
         failure(status, &error.to_string())

@@ -49,3 +49,6 @@ mod feed;
 
 // Its named consumers.
 mod consumer;
+
+// Whole databases.
+mod maintenance;

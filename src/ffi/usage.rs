@@ -18,15 +18,17 @@ pub struct neap_usage {
     pub dead_bytes: u64,
     /// What is kept only for snapshots, iterators, transactions, pinned values and feeds.
     pub held_bytes: u64,
+    /// What is set aside for when the disk is full. It is 0 for a space.
+    pub reserved_bytes: u64,
 }
 
 impl From<Usage> for neap_usage {
-    fn from(Usage { live_bytes, dead_bytes, held_bytes }: Usage) -> Self {
-        Self { live_bytes, dead_bytes, held_bytes }
+    fn from(Usage { live_bytes, dead_bytes, held_bytes, reserved_bytes }: Usage) -> Self {
+        Self { live_bytes, dead_bytes, held_bytes, reserved_bytes }
     }
 }
 
-/// Gives the usage of all the database's files but the manifest.
+/// Gives the usage of all the database's files but the manifest and its copy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_db_usage(
     db: *mut neap_db,

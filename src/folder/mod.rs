@@ -1,21 +1,23 @@
 //! The database's directory, and the numbered files in it.
 
-mod name;
+mod import;
+pub mod name;
 mod output;
+mod reserve;
 mod stored;
 mod warmth;
 mod writable;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
 
 pub use name::{FileKind, FileName};
 pub use output::Output;
-pub use stored::{Files, StoredFile};
+pub use stored::{Files, Origin, StoredFile};
 pub use warmth::reads_are_cold;
 pub use writable::WritableFile;
 
@@ -23,13 +25,10 @@ use crate::checksum::Salt;
 use crate::disk::{Access, Directory, File, Mapping};
 use crate::id::FileId;
 use crate::resources::Job;
-use crate::{Error, ErrorKind, ReadMode, Result};
+use crate::{Error, ErrorKind, Options, ReadMode, Result};
 
-/// An empty file that says that a sync of the log has failed. The kernel may then go on caching
-/// bytes that never reached the disk, and count them as written. Only a restart of the machine ends
-/// that, so this file need not be durable.
-pub const FAILED_SYNC_NAME: &str = "SYNC-FAILED";
-
+/// The unit in which a disk fails to read.
+pub const PAGE_BYTES: usize = 4096;
 /// How many descriptors are kept for files that are read without a mapping.
 const KEPT_DESCRIPTORS: usize = 128;
 
@@ -38,34 +37,71 @@ pub struct Folder {
     /// `None` once released: nothing may touch the directory without holding its lock.
     directory: RwLock<Option<Box<dyn Directory>>>,
     read_mode: ReadMode,
+    seed: u64,
     next_id: AtomicU32,
     descriptors: [Mutex<Option<Descriptor>>; KEPT_DESCRIPTORS],
     /// Files that nothing uses any more. Removing one takes a while, so the reader that let go
     /// of it last leaves that to `janitor`.
     trash: Mutex<Vec<(FileName, Option<Mapping>)>>,
     janitor: Job,
+    reserve: Mutex<reserve::Reserve>,
     /// The first failure after which what is on disk is unknown.
     failure: OnceLock<Error>,
+    owes_failed_sync_note: AtomicBool,
 }
 
 type Descriptor = (FileId, Arc<dyn File>);
 
 impl Folder {
-    pub fn new(
-        path: &Path,
-        directory: Box<dyn Directory>,
-        read_mode: ReadMode,
-        janitor: Job,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+    /// Locks the directory for what `options` ask, having made it first if they ask for that.
+    pub fn open(path: &Path, options: &Options, janitor: Job) -> Result<Arc<Self>> {
+        if path.as_os_str().is_empty() {
+            return Err(Error::invalid("the database's path is empty"));
+        }
+        let (disk, read_only) = (&options.disk, options.read_only);
+        let seed = disk.random_seed().map_err(|cause| Error::io("seed", path, cause))?;
+        if options.create && !read_only {
+            disk.create_directory(path).map_err(|cause| Error::io("create", path, cause))?;
+        }
+        let access = if read_only { Access::Read } else { Access::Write };
+        let directory = disk.open_directory(path, access).map_err(|cause| match cause.kind() {
+            io::ErrorKind::WouldBlock => {
+                Error::new(ErrorKind::Locked, format!("{path:?} is open elsewhere"))
+            }
+            io::ErrorKind::NotFound => no_database(path),
+            io::ErrorKind::NotADirectory => Error::invalid(format!("{path:?} is not a directory")),
+            _ => Error::io("open", path, cause),
+        })?;
+        Ok(Arc::new(Self {
             path: path.into(),
             directory: RwLock::new(Some(directory)),
-            read_mode,
+            read_mode: options.read_mode,
+            seed,
             next_id: AtomicU32::new(1),
             descriptors: [const { Mutex::new(None) }; KEPT_DESCRIPTORS],
             trash: Mutex::default(),
             janitor,
+            reserve: Mutex::default(),
             failure: OnceLock::new(),
+            owes_failed_sync_note: false.into(),
+        }))
+    }
+
+    /// A number that was drawn at random for this opening.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    pub fn no_database(&self) -> Error {
+        no_database(&self.path)
+    }
+
+    /// Refuses a directory in which some of the `names` are not ours.
+    pub fn refuse_foreign(&self, names: &[String]) -> Result<()> {
+        let foreign = names.iter().find(|name| !name::is_ours(name) && *name != "lost+found");
+        foreign.map_or(Ok(()), |other| {
+            let path = &self.path;
+            Err(Error::invalid(format!("{path:?} is not a Neap database: it holds {other:?}")))
         })
     }
 
@@ -95,13 +131,18 @@ impl Folder {
         failure
     }
 
+    /// What failed the sync may fail this too, so it is tried again on release.
     fn note_failed_sync(&self) {
-        let _ =
-            self.call("create", FAILED_SYNC_NAME, |directory| directory.create(FAILED_SYNC_NAME));
+        self.owes_failed_sync_note.store(self.write(name::FAILED_SYNC, &[]).is_err(), Relaxed);
     }
 
-    pub fn has_failed_sync(&self) -> Result<bool> {
-        Ok(self.list()?.iter().any(|name| name == FAILED_SYNC_NAME))
+    /// See [`Directory::capacity`].
+    pub fn capacity(&self) -> Result<(usize, usize)> {
+        self.call("examine", "", |directory| Ok(directory.capacity()))
+    }
+
+    pub fn has(&self, wanted: &str) -> Result<bool> {
+        Ok(self.list()?.iter().any(|name| name == wanted))
     }
 
     /// The error that stopped writing, if one has.
@@ -148,45 +189,74 @@ impl Folder {
         })
     }
 
-    /// Replaces the file `name` atomically and durably, by way of `draft`. Files created before
-    /// are durably in the directory first, so the new contents may name them.
-    pub fn replace(&self, name: &str, draft: &str, bytes: &[u8]) -> Result<()> {
-        self.check_sound()?;
-        self.call("write", draft, |directory| {
-            let file = directory.create(draft)?;
-            file.write_at(bytes, 0)?;
-            file.sync()
+    /// Writes the whole of a small file, without a sync.
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.call("write", name, |directory| directory.create(name)?.write_at(bytes, 0))
+    }
+
+    /// Replaces the file `name` atomically and durably. Files created before are durably in the
+    /// directory first, so the new contents may name them.
+    pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.call("write", name::DRAFT, |directory| {
+            let draft = directory.create(name::DRAFT)?;
+            draft.write_at(bytes, 0)?;
+            draft.sync()
         })?;
         self.sync()?;
-        self.call("replace", name, |directory| directory.rename(draft, name))
-            .map_err(|error| self.fail(error))?;
+        self.adopt_draft(name).map_err(|error| self.fail(error))?;
         self.sync()
     }
 
+    fn adopt_draft(&self, name: &str) -> Result<()> {
+        self.call("replace", name, |directory| directory.rename(name::DRAFT, name))
+    }
+
+    /// Removes a file, if it is there.
     pub fn remove(&self, name: &str) -> Result<()> {
-        self.call("remove", name, |directory| directory.remove(name))
+        self.call("remove", name, |directory| match directory.remove(name) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        })
     }
 
     /// Makes a new, empty file. It is removed when dropped, unless it is first
     /// [kept](StoredFile::set_kept).
-    pub fn create_file(self: &Arc<Self>, kind: FileKind, salt: Salt) -> Result<WritableFile> {
+    pub fn create_file(self: &Arc<Self>, kind: FileKind, database: Salt) -> Result<WritableFile> {
         let id = self.next_id.fetch_update(Relaxed, Relaxed, |id| id.checked_add(1));
         let id = id.map_err(|_| Error::new(ErrorKind::Unsupported, "file numbers have run out"))?;
         let name = FileName { kind, id: FileId(id) };
         let text = name.to_string();
         let file = self.call("create", &text, |directory| directory.create(&text))?;
-        Ok(WritableFile::new(Arc::new(StoredFile::new(self.clone(), name, salt)), file))
+        let origin = Origin { database, opening: self.seed as u32 };
+        Ok(WritableFile::new(Arc::new(StoredFile::new(self.clone(), name, origin)), file))
     }
 
     /// Opens a file that the manifest names.
-    pub fn open_file(self: &Arc<Self>, name: FileName, salt: Salt) -> Result<Arc<StoredFile>> {
-        let stored = StoredFile::new(self.clone(), name, salt);
-        stored.set_kept(true);
-        stored.make_readable(&*self.open(name, Access::Read)?)?;
-        Ok(Arc::new(stored))
+    pub fn open_file(self: &Arc<Self>, name: FileName, origin: Origin) -> Result<Arc<StoredFile>> {
+        let stored = self.kept_file(name, origin);
+        stored.make_readable(&*self.open_numbered(name, Access::Read)?)?;
+        Ok(stored)
     }
 
-    fn open(&self, name: FileName, access: Access) -> Result<Box<dyn File>> {
+    /// As `open_file`, but a missing file is taken for an empty one.
+    pub fn salvage_file(
+        self: &Arc<Self>,
+        name: FileName,
+        origin: Origin,
+    ) -> Result<Arc<StoredFile>> {
+        match self.open_file(name, origin) {
+            Err(error) if error.kind() == ErrorKind::Corrupt => Ok(self.kept_file(name, origin)),
+            file => file,
+        }
+    }
+
+    fn kept_file(self: &Arc<Self>, name: FileName, origin: Origin) -> Arc<StoredFile> {
+        let stored = StoredFile::new(self.clone(), name, origin);
+        stored.set_kept(true);
+        Arc::new(stored)
+    }
+
+    fn open_numbered(&self, name: FileName, access: Access) -> Result<Box<dyn File>> {
         let name = name.to_string();
         self.call("open", &name, |directory| directory.open(&name, access))
     }
@@ -199,7 +269,9 @@ impl Folder {
         let mut slot = self.descriptor_slot(name.id).lock();
         match &*slot {
             Some((id, file)) if *id == name.id => Ok(file.clone()),
-            _ => Ok(slot.insert((name.id, self.open(name, Access::Read)?.into())).1.clone()),
+            _ => {
+                Ok(slot.insert((name.id, self.open_numbered(name, Access::Read)?.into())).1.clone())
+            }
         }
     }
 
@@ -223,6 +295,9 @@ impl Folder {
 
     /// Unlocks the directory and closes every descriptor. Mappings stay valid.
     pub fn release(&self) {
+        if self.owes_failed_sync_note.load(Relaxed) {
+            self.note_failed_sync();
+        }
         if let Some(directory) = self.directory.write().take() {
             directory.unlock();
         }
@@ -231,4 +306,8 @@ impl Folder {
             slot.lock().take();
         }
     }
+}
+
+fn no_database(path: &Path) -> Error {
+    Error::new(ErrorKind::NotFound, format!("there is no database in {path:?}"))
 }

@@ -1,8 +1,25 @@
-//! The names of numbered files, such as `00000042.log`.
+//! The names of a database's files: a few fixed ones, and numbered ones such as `00000042.log`.
 
 use std::fmt;
 
 use crate::id::FileId;
+
+pub const MANIFEST: &str = "MANIFEST";
+pub const MANIFEST_COPY: &str = "MANIFEST.copy";
+/// A file that is being written, to take another's place.
+pub const DRAFT: &str = "DRAFT";
+pub const RESERVE: &str = "RESERVE";
+/// An empty file that says that a sync of the log has failed. The kernel may then go on caching
+/// bytes that never reached the disk, and count them as written. Only a restart of the machine ends
+/// that, so this file need not be durable.
+pub const FAILED_SYNC: &str = "SYNC-FAILED";
+/// An empty file that keeps a first backup or a repair from being opened before it is whole.
+pub const UNFINISHED: &str = "UNFINISHED";
+
+pub fn is_ours(name: &str) -> bool {
+    [MANIFEST, MANIFEST_COPY, DRAFT, RESERVE, FAILED_SYNC, UNFINISHED].contains(&name)
+        || FileName::parse(name).is_some()
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {

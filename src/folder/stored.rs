@@ -14,21 +14,31 @@ use crate::{Error, ReadMode, Result};
 
 pub type Files = IdMap<FileId, Arc<StoredFile>>;
 
+/// Who made a file. Copies of a database that have gone their own ways give the same ids to
+/// different files, so only an id and an origin together say what a file holds.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub database: Salt,
+    /// Drawn at random each time that the database is opened.
+    pub opening: u32,
+}
+
 /// A file that stays on disk for as long as the manifest names it or anything holds it.
 pub struct StoredFile {
     mapping: OnceLock<Mapping>,
     size: AtomicUsize,
     salt: Salt,
     name: FileName,
+    origin: Origin,
     kept: AtomicBool,
     pub(super) folder: Arc<Folder>,
 }
 
 impl StoredFile {
-    pub(super) fn new(folder: Arc<Folder>, name: FileName, database_salt: Salt) -> Self {
+    pub(super) fn new(folder: Arc<Folder>, name: FileName, origin: Origin) -> Self {
         let (mapping, size, kept) = Default::default();
-        let salt = database_salt.with(name.id.0.into());
-        Self { mapping, size, salt, name, kept, folder }
+        let salt = origin.database.with(name.id.0.into());
+        Self { mapping, size, salt, name, origin, kept, folder }
     }
 
     /// Takes the size from `file`, and maps it unless reads use `pread`.
@@ -46,6 +56,10 @@ impl StoredFile {
         self.name
     }
 
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+
     #[inline]
     pub fn id(&self) -> FileId {
         self.name.id
@@ -61,7 +75,8 @@ impl StoredFile {
         self.size.load(Relaxed)
     }
 
-    pub(super) fn set_size(&self, size: usize) {
+    /// Says how much of the file counts. That changes nothing on disk.
+    pub fn set_size(&self, size: usize) {
         self.size.store(size, Relaxed);
     }
 
@@ -86,7 +101,7 @@ impl StoredFile {
     }
 
     #[inline(never)]
-    fn pread(&self, offset: usize, len: usize) -> Result<Vec<u8>> {
+    pub(super) fn pread(&self, offset: usize, len: usize) -> Result<Vec<u8>> {
         let too_short = || self.corrupt(format_args!("it ends before offset {}", offset + len));
         if offset + len > self.size() {
             return Err(too_short());

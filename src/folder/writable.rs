@@ -18,7 +18,7 @@ impl WritableFile {
     }
 
     pub fn reopen(stored: &Arc<StoredFile>) -> Result<Self> {
-        Ok(Self::new(stored.clone(), stored.folder.open(stored.name(), Access::Write)?))
+        Ok(Self::new(stored.clone(), stored.folder.open_numbered(stored.name(), Access::Write)?))
     }
 
     pub fn stored(&self) -> &Arc<StoredFile> {

@@ -13,6 +13,6 @@ mod window;
 
 pub use merge::Merge;
 pub use rewrite::{Mover, Rewriter};
-pub use run::{Run, RunCursor};
+pub use run::{Piece, Run, RunCursor};
 pub use shard::{Shard, Shards};
 pub use window::Window;

@@ -36,6 +36,8 @@ pub struct Goals<'a> {
     pub bytes_to_move: &'a dyn Fn(&Run) -> usize,
     /// Whether runs are copied out of files that are partly dead.
     pub empties_files: bool,
+    /// Whether the disk is full, so that only merges that give space back are wanted.
+    pub is_frugal: bool,
     /// Whether scans have been slowed by tombstones.
     pub purges_tombstones: bool,
     /// Runs in files before this are rewritten even if they seem to hold nothing dead.
@@ -50,6 +52,8 @@ pub struct Goals<'a> {
 pub struct Task {
     pub shards: Range<usize>,
     pub depth: usize,
+    /// How many of the newest of those are left as they are. The shard is then not cut.
+    pub spared: usize,
     pub input_bytes: usize,
     /// Tasks on shards with more runs come first.
     pub urgency: usize,
@@ -98,11 +102,33 @@ pub fn tasks(shards: &Shards, goals: &Goals<'_>, sizes: &Sizes) -> Vec<Task> {
                 shards[start..][..count].iter().flat_map(|shard| shard.runs.iter().take(depth));
             let input_bytes = runs.map(|run| run.stored_bytes() + (goals.bytes_to_move)(run)).sum();
             let urgency = shard.runs.len();
-            tasks.push(Task { shards: start..start + count, depth, input_bytes, urgency });
+            tasks.push(Task {
+                shards: start..start + count,
+                depth,
+                spared: 0,
+                input_bytes,
+                urgency,
+            });
         }
         start += count;
     }
     tasks
+}
+
+/// The tasks that copy a space's runs out of `file`, and change no others.
+pub fn evacuation(shards: &Shards, file: FileId) -> Vec<Task> {
+    let task = |(position, shard): (usize, &Shard)| {
+        let spared = shard.runs.iter().position(|run| run.file().id() == file)?;
+        let input_bytes = shard.runs[spared].stored_bytes();
+        Some(Task {
+            shards: position..position + 1,
+            depth: spared + 1,
+            spared,
+            input_bytes,
+            urgency: 0,
+        })
+    };
+    shards.as_slice().iter().enumerate().filter_map(task).collect()
 }
 
 /// How many of the first `shards` fit in `limit` bytes together.
@@ -134,7 +160,10 @@ fn depth(shard: &Shard, shard_bytes: usize, goals: &Goals<'_>) -> usize {
     let is_cluttered =
         goals.purges_tombstones && total(|run| run.tombstones) > total(|run| run.entries) / 64.0;
     let is_oversized = runs.len() > 1 && shard.stored_bytes() > 12 * shard_bytes;
-    if runs.len() == shard.runs.len() && (is_wasteful || is_cluttered || is_oversized) {
+    let is_wanted = is_wasteful
+        || runs.iter().any(Run::is_masked)
+        || !goals.is_frugal && (is_cluttered || is_oversized);
+    if runs.len() == shard.runs.len() && is_wanted {
         return runs.len();
     }
 
@@ -145,7 +174,10 @@ fn depth(shard: &Shard, shard_bytes: usize, goals: &Goals<'_>) -> usize {
         let pins_log = goals.pace != Pace::Busy && run.stats.loose_values > 0;
         let pins_file = goals.empties_files
             && (goals.live_bytes[&file.id()] as f64) < live_share * file.size() as f64;
-        if is_outgrown || pins_log || pins_file || file.id() < goals.rewrites_before {
+        if pins_file
+            || file.id() < goals.rewrites_before
+            || !goals.is_frugal && (is_outgrown || pins_log)
+        {
             depth = position + 1;
         }
         newer_entries += entries;

@@ -93,6 +93,14 @@ fn sequence_end(sequence: Sequence) -> [u8; 2] {
     (sequence as u16).to_le_bytes()
 }
 
+/// If `bytes` look like the start of a frame, the end of its commit's number.
+pub(super) fn guess_sequence_end(bytes: &[u8]) -> Option<u16> {
+    let mut input = Decoder(bytes.get(4..)?);
+    let (end, table) = (input.array()?, input.bytes()?);
+    let mut ops = Ops::new(table);
+    (ops.by_ref().count() > 0 && ops.rest_len() == 0).then_some(u16::from_le_bytes(end))
+}
+
 #[inline]
 fn check(salt: Salt, sequence: Sequence, table_sum: u32, offset: usize) -> [u8; 4] {
     salt.with(sequence).bind(table_sum, offset)
@@ -140,6 +148,15 @@ impl<'a> Frame<'a> {
         let whole = ops.rest_len() == 0 && end <= segment.size();
         let segment = segment.id();
         Ok(whole.then_some(Self { sequence, table, op_count, segment, offset, values_offset, end }))
+    }
+
+    /// The frame at `offset`, which is known to have been written there.
+    pub fn expect(segment: &'a StoredFile, offset: usize, sequence: Sequence) -> Result<Self> {
+        let read = || Self::read(segment, offset, sequence);
+        // A `pread` of the last frame's head can run past its end just as the segment is trimmed.
+        read().or_else(|_| read())?.ok_or_else(|| {
+            segment.corrupt(format_args!("commit {sequence} is not at offset {offset}"))
+        })
     }
 
     /// Whether every value is intact too.

@@ -4,7 +4,6 @@
 //! leaves the old or the new one, and it has a page to itself, so no frame is rewritten with it.
 
 use crate::Result;
-use crate::coding::Decoder;
 use crate::folder::{StoredFile, WritableFile};
 use crate::id::Sequence;
 
@@ -12,13 +11,13 @@ use crate::id::Sequence;
 pub const HEADER_BYTES: usize = 4096;
 
 const MAGIC: [u8; 8] = *b"neap-log";
-const USED_BYTES: usize = 8 + 8 + 4;
+pub const USED_BYTES: usize = 8 + 8 + 8 + 4;
 
-fn encode(segment: &StoredFile, mark: Sequence) -> [u8; USED_BYTES] {
+pub fn encode(segment: &StoredFile, mark: Sequence) -> [u8; USED_BYTES] {
     let mut header = [0; USED_BYTES];
-    let (body, check) = header.split_at_mut(16);
-    body[..8].copy_from_slice(&MAGIC);
-    body[8..].copy_from_slice(&mark.to_le_bytes());
+    let (body, check) = header.split_at_mut(USED_BYTES - 4);
+    let seed = segment.origin().database.seed();
+    body.copy_from_slice([MAGIC, seed.to_le_bytes(), mark.to_le_bytes()].as_flattened());
     check.copy_from_slice(&segment.salt().check(body, 0));
     header
 }
@@ -29,7 +28,11 @@ pub fn write_mark(segment: &WritableFile, mark: Sequence) -> Result<()> {
 
 pub fn read_mark(segment: &StoredFile) -> Result<Sequence> {
     let header = segment.read(0, USED_BYTES)?;
-    let mark = Decoder(&header[MAGIC.len()..]).array().map(u64::from_le_bytes);
-    mark.filter(|&mark| *header == encode(segment, mark))
-        .ok_or_else(|| segment.corrupt("bad header"))
+    let mark = u64::from_le_bytes(header.as_chunks().0[2]);
+    if *header == encode(segment, mark) { Ok(mark) } else { Err(segment.corrupt("bad header")) }
+}
+
+/// The database's seed as the header gives it, unchecked. It is for a repair that has no manifest.
+pub fn read_seed(segment: &StoredFile) -> Result<u64> {
+    Ok(u64::from_le_bytes(segment.read(0, USED_BYTES)?.as_chunks().0[1]))
 }

@@ -99,6 +99,11 @@ impl Replay {
         ))
     }
 
+    /// Ignores what follows the last commit, for an opener that changes nothing.
+    pub fn trim(&self) {
+        self.segments.iter().for_each(|(segment, end)| segment.set_size(segment.size().min(*end)));
+    }
+
     /// Durably cuts off what follows the last commit, so that it can never join later ones, and
     /// makes what was replayed durable. After a `failed_sync`, that takes writing it again.
     pub fn seal(&self, failed_sync: bool) -> Result<()> {

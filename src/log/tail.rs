@@ -11,9 +11,8 @@ use super::segment::STRIDE_BYTES;
 use super::{Commit, Frame, LogPoint, Segment};
 use crate::Result;
 use crate::id::{FileId, Sequence};
+use crate::sizes::Sizes;
 
-/// How much may follow a sync, beyond twice what preceded it, before it counts as bulk.
-const BULK_AFTER_BYTES: u64 = 64 << 10;
 /// A sync into blocks that were never written must also update the file system's own records, so
 /// small syncs have this much zeroed ahead of them at a time.
 const ZERO_AHEAD_BYTES: usize = 256 << 10;
@@ -26,6 +25,7 @@ pub struct Tail {
     appended: u64,
     last_sync_at: u64,
     bulk_from: u64,
+    bulk_after_bytes: u64,
     syncs_are_small: bool,
     zeroed_to: usize,
     staging: Vec<u8>,
@@ -36,13 +36,14 @@ pub struct Tail {
 }
 
 impl Tail {
-    pub fn new(last_segment: FileId) -> Self {
+    pub fn new(last_segment: FileId, sizes: &Sizes) -> Self {
         Self {
             segment: None,
             offset: 0,
             appended: 0,
             last_sync_at: 0,
-            bulk_from: BULK_AFTER_BYTES,
+            bulk_from: sizes.bulk_after_bytes,
+            bulk_after_bytes: sizes.bulk_after_bytes,
             syncs_are_small: false,
             zeroed_to: 0,
             staging: Vec::new(),
@@ -175,10 +176,10 @@ impl Tail {
     pub fn take_unsynced(&mut self) -> Unsynced {
         let interval = self.appended - self.last_sync_at;
         self.last_sync_at = self.appended;
-        self.syncs_are_small = (1..BULK_AFTER_BYTES).contains(&interval);
+        self.syncs_are_small = (1..self.bulk_after_bytes).contains(&interval);
         self.bulk_from = self.appended;
         if interval < STRIDE_BYTES as u64 {
-            self.bulk_from += 2 * interval + BULK_AFTER_BYTES;
+            self.bulk_from += 2 * interval + self.bulk_after_bytes;
         }
         Unsynced { sealed: std::mem::take(&mut self.sealed), open: self.segment.clone() }
     }

@@ -61,6 +61,9 @@ pub struct Options {
     pub(crate) sizes: Sizes,
     pub(crate) disk: Arc<dyn Disk>,
     pub(crate) time: TimeSource,
+    pub(crate) is_stepped: bool,
+    /// Set by a repair, for the database that it is filling.
+    pub(crate) is_unfinished: bool,
 }
 
 impl Options {
@@ -78,6 +81,8 @@ impl Options {
             sizes: Sizes::default(),
             disk: Arc::new(SystemDisk),
             time: Arc::new(SystemTime::now),
+            is_stepped: false,
+            is_unfinished: false,
         }
     }
 
@@ -132,6 +137,12 @@ impl Options {
     #[doc(hidden)]
     pub fn disk(self, disk: Arc<dyn Disk>) -> Self {
         Self { disk, ..self }
+    }
+
+    /// Starts no threads, and leaves background work to `Db::step`.
+    #[doc(hidden)]
+    pub fn stepped(self) -> Self {
+        Self { is_stepped: true, ..self }
     }
 
     #[doc(hidden)]

@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub use usage::{Retired, Usage, usage_by_space};
 
 use crate::Error;
-use crate::folder::FileKind;
+use crate::folder::StoredFile;
 use crate::id::{FileId, IdMap, IdSet, Sequence};
 use crate::index::Run;
 use crate::index::policy::Pace;
@@ -54,6 +54,17 @@ impl Ledger {
     fn dead(&self, segment: &SegmentRecord) -> u64 {
         (segment.file.size() as u64).saturating_sub(self.live(segment))
     }
+
+    fn has_dead_values(&self, segment: &SegmentRecord) -> bool {
+        self.live(segment) < segment.contents.total_value_bytes()
+    }
+
+    /// The emptiest give the most for the least copying.
+    fn sort_emptiest_first(&self, segments: &mut [&SegmentRecord]) {
+        let fullness =
+            |segment: &SegmentRecord| self.live(segment) as f64 / segment.file.size() as f64;
+        segments.sort_by(|a, b| fullness(a).total_cmp(&fullness(b)));
+    }
 }
 
 /// A manifest's segments, as reclaiming sees them.
@@ -75,7 +86,7 @@ impl<'a> Survey<'a> {
     ) -> Self {
         let (mut oldest, mut bytes) = (manifest.forgotten_through, 0);
         for segment in manifest.log().rev().filter(|segment| segment.contents.last_change > 0) {
-            bytes += if is_indexed(manifest, segment) { segment.file.size() } else { 0 };
+            bytes += if manifest.has_indexed(&segment.file) { segment.file.size() } else { 0 };
             if bytes > retention_bytes {
                 oldest = oldest.max(segment.contents.last_change);
                 break;
@@ -91,7 +102,7 @@ impl<'a> Survey<'a> {
 
     fn indexed(&self) -> impl Iterator<Item = &'a SegmentRecord> + use<'a> {
         let manifest = self.manifest;
-        manifest.segments.values().filter(move |segment| is_indexed(manifest, segment))
+        manifest.segments.values().filter(move |segment| manifest.has_indexed(&segment.file))
     }
 
     /// The segments that only the index has any claim on.
@@ -144,8 +155,7 @@ impl<'a> Survey<'a> {
         let (ledger, total) = (self.ledger, self.manifest.stored_bytes() as f64);
         let is_candidate =
             |segment: &&SegmentRecord| may_choose(segment.file.id()) && ledger.live(segment) > 0;
-        let has_dead_values =
-            |segment: &&SegmentRecord| ledger.live(segment) < segment.contents.total_value_bytes();
+        let has_dead_values = |segment: &&SegmentRecord| ledger.has_dead_values(segment);
         let mut candidates: Vec<_> = self.free().filter(is_candidate).collect();
         let mut dead = candidates.iter().map(|segment| ledger.dead(segment)).sum::<u64>() as f64;
 
@@ -163,10 +173,7 @@ impl<'a> Survey<'a> {
             }
             _ => return self.smaller_half(sizes, is_candidate),
         };
-        // The emptiest give the most for the least copying.
-        let fullness =
-            |segment: &SegmentRecord| ledger.live(segment) as f64 / segment.file.size() as f64;
-        candidates.sort_by(|a, b| fullness(a).total_cmp(&fullness(b)));
+        ledger.sort_emptiest_first(&mut candidates);
         // Survivors take room twice until the last of them has moved.
         let mut room = (total / 4.0).max(4.0 * sizes.segment_bytes as f64);
         let chosen = candidates.into_iter().take_while(|segment| {
@@ -175,6 +182,41 @@ impl<'a> Survey<'a> {
             is_wanted
         });
         chosen.map(|segment| segment.file.id()).collect()
+    }
+
+    /// As `victims`, on a full disk: those that are worth it, as far as their survivors fit in `room`.
+    pub fn victims_within(
+        &self,
+        room: usize,
+        pace: Pace,
+        may_choose: impl Fn(FileId) -> bool,
+    ) -> IdSet<FileId> {
+        let (ledger, mut room) = (self.ledger, room as u64 / 4 * 3);
+        let is_worthwhile = |segment: &&SegmentRecord| {
+            let is_wasteful = ledger.dead(segment) > ledger.live(segment) / 16;
+            let is_wanted =
+                ledger.has_dead_values(segment) && (is_wasteful || pace == Pace::Thorough);
+            is_wanted && ledger.live(segment) > 0 && may_choose(segment.file.id())
+        };
+        let mut candidates: Vec<_> = self.free().filter(is_worthwhile).collect();
+        ledger.sort_emptiest_first(&mut candidates);
+        let fits = |segment: &&SegmentRecord| {
+            room.checked_sub(ledger.live(segment)).map(|rest| room = rest).is_some()
+        };
+        candidates.into_iter().filter(fits).map(|segment| segment.file.id()).collect()
+    }
+
+    /// The emptiest index file, if it is worth emptying and what is live in it fits in `room`.
+    pub fn index_victim_within(&self, room: usize) -> Option<FileId> {
+        let live = |file: &StoredFile| self.ledger.live_bytes[&file.id()] as usize;
+        let damaged: IdSet<_> =
+            self.manifest.runs().filter(|run| run.is_damaged).map(|run| run.file().id()).collect();
+        let files = self.manifest.runs().map(|run| &**run.file()).filter(|file| {
+            live(file) <= room.min(file.size() - file.size() / 16)
+                && live(file) < file.size()
+                && !damaged.contains(&file.id())
+        });
+        files.min_by_key(|file| live(file) * 1024 / file.size()).map(StoredFile::id)
     }
 
     /// If small segments are too many, the smaller half of them. So a value is gathered again only
@@ -189,9 +231,4 @@ impl<'a> Survey<'a> {
         small.sort_by_key(|segment| segment.file.size());
         small[..count].iter().map(|segment| segment.file.id()).collect()
     }
-}
-
-/// Whether the index accounts for everything in `segment`, so that recovery does not need it.
-fn is_indexed(manifest: &Manifest, segment: &SegmentRecord) -> bool {
-    segment.file.name().kind != FileKind::Log || segment.file.id() < manifest.replay_from.segment
 }

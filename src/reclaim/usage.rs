@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::sync::{Arc, Weak};
 
-use super::{Survey, is_indexed};
+use super::Survey;
 use crate::Result;
 use crate::folder::StoredFile;
 use crate::id::{FileId, IdMap, SpaceId};
@@ -27,6 +27,8 @@ pub struct Usage {
     pub dead_bytes: u64,
     /// What is kept only for snapshots, iterators, pinned values and feeds.
     pub held_bytes: u64,
+    /// What is set aside for when the disk is full. It belongs to the database, and to no space.
+    pub reserved_bytes: u64,
 }
 
 impl Sum for Usage {
@@ -35,6 +37,7 @@ impl Sum for Usage {
             live_bytes: sum.live_bytes + part.live_bytes,
             dead_bytes: sum.dead_bytes + part.dead_bytes,
             held_bytes: sum.held_bytes + part.held_bytes,
+            reserved_bytes: sum.reserved_bytes + part.reserved_bytes,
         })
     }
 }
@@ -98,7 +101,7 @@ pub fn usage_by_space(
     for (&id, segment) in &manifest.segments {
         let (size, values) = (segment.file.size(), segment.contents.total_value_bytes());
         // A segment that is still being indexed has bytes that are not yet anyone's.
-        let scale = if is_indexed(manifest, segment) { size } else { values as usize };
+        let scale = if manifest.has_indexed(&segment.file) { size } else { values as usize };
         let mut rest = size as u64;
         for (&space, &written) in &segment.contents.value_bytes {
             let live = live_values.get(&(id, space)).map_or(0, |&live| share(live, values, scale));
@@ -112,7 +115,7 @@ pub fn usage_by_space(
             rest = rest.saturating_sub(written);
         }
         let dead =
-            if is_indexed(manifest, segment) && ledger.live(segment) == 0 { rest } else { 0 };
+            if manifest.has_indexed(&segment.file) && ledger.live(segment) == 0 { rest } else { 0 };
         usage.entry(ENGINE).or_default().add(rest - dead, dead, survey.is_held(segment));
     }
 

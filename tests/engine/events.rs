@@ -6,7 +6,9 @@ use std::thread;
 
 use neap::{Db, ErrorKind, Level};
 
-use crate::fixture::{Heard, Reading, Sandbox, busy, calm, child, files, key, never_idle, noise, wait_until};
+use crate::fixture::{
+    Heard, Reading, Sandbox, busy, calm, child, files, key, never_idle, noise, wait_until,
+};
 
 #[test]
 fn events_reach_the_listener_and_the_log_crate() {

@@ -1,5 +1,8 @@
 //! A real `kill -9`, of a child process that writes to the real disk.
+//!
+//! `NEAP_KILLS=N` has each test that kills repeatedly do so N times.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::thread;
 use std::time::Duration;
@@ -9,9 +12,13 @@ use neap::{Batch, Db, Durability, ErrorKind, KeyRange, Options, Space};
 use tempfile::TempDir;
 
 use crate::fixture::child::{self, Child};
-use crate::fixture::{Expected, Reading, assert_fails, busy, counter, key, noise, tiny_sizes};
+use crate::fixture::{
+    Expected, Reading, assert_fails, busy, counter, key, noise, setting, tiny_sizes,
+};
 
 const WRITERS: usize = 16;
+/// Each writer goes round this many keys, which leaves much to reclaim.
+const KEYS_EACH: usize = 97;
 
 fn spawn_in(folder: &TempDir) -> Child {
     Child::spawn(folder.path().to_str().unwrap())
@@ -19,11 +26,11 @@ fn spawn_in(folder: &TempDir) -> Child {
 
 fn entry(writer: usize, n: usize) -> (Vec<u8>, Vec<u8>) {
     let len = if n.is_multiple_of(50) { 70_000 } else { (n * 37 + writer) % 400 };
-    ([&[writer as u8][..], &key(n)].concat(), noise(n * WRITERS + writer, len))
+    ([&[writer as u8][..], &key(n % KEYS_EACH)].concat(), noise(n * WRITERS + writer, len))
 }
 
 /// Each writer adds an entry and counts it in another space, in one batch, and then says so.
-fn write_until_killed(path: &str, options: Options, checkpoints: bool) -> ! {
+fn write_until_killed(path: &str, options: Options, reclaims: bool) -> ! {
     child::say("opening");
     let db = Db::open(path, options).unwrap();
     let (entries, counts) = (&db.space("entries").unwrap(), &db.space("counts").unwrap());
@@ -39,8 +46,8 @@ fn write_until_killed(path: &str, options: Options, checkpoints: bool) -> ! {
                 }
             });
         }
-        if checkpoints {
-            scope.spawn(|| while db.checkpoint().is_ok() {});
+        if reclaims {
+            scope.spawn(|| while db.checkpoint().and_then(|()| db.reclaim()).is_ok() {});
         }
         child::await_kill()
     })
@@ -61,18 +68,20 @@ fn check_survivors(path: &Path, options: Options, acknowledgements: &[String]) {
     }
     for (writer, &count) in counts.iter().enumerate() {
         let iter = entries.iter(KeyRange::prefix([writer as u8])).unwrap();
-        Expected::check_walk(iter, (0..count).map(|n| entry(writer, n)));
+        let latest: BTreeMap<_, _> =
+            (count.saturating_sub(KEYS_EACH)..count).map(|n| entry(writer, n)).collect();
+        Expected::check_walk(iter, latest.into_iter());
     }
+    db.verify().unwrap();
 }
 
-fn kill_writers_repeatedly(options: Options, checkpoints: bool, most_commits: usize) {
+fn kill_writers_repeatedly(options: Options, reclaims: bool, most_commits: usize) {
     if let Some(path) = child::role() {
-        write_until_killed(&path, options, checkpoints);
+        write_until_killed(&path, options, reclaims);
     }
     let folder = TempDir::new().unwrap();
-    let mut heard = Vec::new();
-    for round in 0..12 {
-        let mut child = spawn_in(&folder);
+    for round in 0..setting("NEAP_KILLS").unwrap_or(12) {
+        let (mut child, mut heard) = (spawn_in(&folder), Vec::new());
         assert_eq!(child.hear(), "opening");
         if round % 4 == 2 {
             // The last round left a log to recover, and this kill may cut that short.
@@ -86,12 +95,12 @@ fn kill_writers_repeatedly(options: Options, checkpoints: bool, most_commits: us
 }
 
 #[test]
-fn synced_writers_lose_nothing_during_constant_checkpoints() {
+fn synced_writers_lose_nothing_during_constant_reclaiming() {
     kill_writers_repeatedly(busy().durability(Durability::Synced), true, 400);
 }
 
 #[test]
-fn buffered_writers_lose_nothing_during_constant_checkpoints() {
+fn buffered_writers_lose_nothing_during_constant_reclaiming() {
     kill_writers_repeatedly(busy(), true, 600);
 }
 
@@ -144,7 +153,7 @@ fn counters_never_fall_when_reclaiming_is_killed() {
         count_until_killed(&path);
     }
     let (folder, mut least) = (TempDir::new().unwrap(), [0; COUNTERS]);
-    for round in 0..12 {
+    for round in 0..setting("NEAP_KILLS").unwrap_or(12) {
         let mut child = spawn_in(&folder);
         let mut heard: Vec<_> = (0..fastrand::usize(1..1500)).map(|_| child.hear()).collect();
         heard.extend(child.kill());

@@ -2,6 +2,7 @@
 //!
 //! No test asserts how long something takes. Those that need background work wait for its effect.
 
+mod backup;
 mod callbacks;
 mod closing;
 mod compression;
@@ -9,6 +10,7 @@ mod conditions;
 mod durability;
 mod events;
 mod expiry;
+mod faults;
 mod feed;
 mod filters;
 mod fixture;
@@ -16,9 +18,12 @@ mod kill;
 mod metrics;
 mod model;
 mod opening;
+mod power;
 mod reclaiming;
 mod recovery;
 mod refusals;
+mod repair;
 mod resources;
 mod usage;
+mod verify;
 mod visibility;

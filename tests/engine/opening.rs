@@ -52,7 +52,7 @@ fn strays_of_ours_are_removed_and_other_files_are_kept() {
     sandbox.open().space("s").unwrap().put("k", "v").unwrap();
     fs::write(sandbox.path().join("notes.txt"), "kept").unwrap();
     let before = contents(sandbox.path());
-    for name in ["00000900.log", "00000901.index", "MANIFEST.new"] {
+    for name in ["00000900.log", "00000901.index", "DRAFT"] {
         fs::write(sandbox.path().join(name), "left by a crash").unwrap();
     }
     let _db = sandbox.open();

@@ -93,7 +93,7 @@ impl Unsynced {
                 self.contents.insert(name.into());
             }
             Call::Write if !name.ends_with(".log") => drop(self.contents.insert(name.into())),
-            Call::Rename => assert!(!self.contents.contains("MANIFEST.new")),
+            Call::Rename => assert!(!self.contents.contains("DRAFT")),
             _ => {}
         }
     }

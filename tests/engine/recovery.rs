@@ -188,7 +188,8 @@ fn a_missing_emptied_or_zeroed_file_is_named() {
         source.open().space("s").unwrap().put("checkpointed", noise(0, 200)).unwrap();
         let space = source.open().space("s").unwrap();
         space.put("replayed", noise(1, 200)).unwrap();
-        let names: Vec<_> = contents(source.path()).keys().map(|path| name_of(path)).collect();
+        let mut names: Vec<_> = contents(source.path()).keys().map(|path| name_of(path)).collect();
+        names.retain(|name| name != "MANIFEST.copy" && name != "RESERVE");
         assert_eq!(names.len(), 4, "two segments, an index file and the manifest");
 
         for (name, harm) in names.iter().flat_map(|name| harms.map(|harm| (name, harm))) {

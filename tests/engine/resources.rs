@@ -231,7 +231,7 @@ fn a_small_database_has_small_files() {
     }
     let entries = fs::read_dir(sandbox.path()).unwrap();
     let bytes: u64 = entries.map(|entry| entry.unwrap().metadata().unwrap().len()).sum();
-    assert!(bytes < 32 << 10, "{bytes} bytes");
+    assert!(bytes < 128 << 10, "{bytes} bytes");
 }
 
 #[test]

@@ -33,6 +33,8 @@ pub struct Rewriter<'a> {
     sizes: &'a Sizes,
     /// Says of an entry among the deadlines that it means nothing any more.
     is_stale: &'a dyn Fn(&[u8]) -> bool,
+    /// Whether the disk is full, so that as little as can be is written.
+    pub is_frugal: bool,
     output: Option<Output>,
     /// Files that take no more runs. They are synced last, by when most of that is done.
     full: Vec<Output>,
@@ -66,7 +68,16 @@ impl<'a> Rewriter<'a> {
         sizes: &'a Sizes,
         is_stale: &'a dyn Fn(&[u8]) -> bool,
     ) -> Self {
-        Self { mover, hasher, sizes, is_stale, output: None, full: Vec::new(), damage: Vec::new() }
+        Self {
+            mover,
+            hasher,
+            sizes,
+            is_stale,
+            is_frugal: false,
+            output: None,
+            full: Vec::new(),
+            damage: Vec::new(),
+        }
     }
 
     /// Makes what has been written durable and readable.
@@ -79,8 +90,8 @@ impl<'a> Rewriter<'a> {
     /// The shards with a finished `delta` added.
     ///
     /// Runs hold no range deletes. A shard that one covers is dropped. In a shard that it only
-    /// touches, it becomes a few tombstones, or else the shard is rewritten. Only if damage
-    /// prevents both do the runs get a mask.
+    /// touches, it becomes a few tombstones, or else the shard is rewritten. Only if damage or a
+    /// full disk prevents that do the runs get a mask.
     pub fn checkpoint(
         &mut self,
         space: SpaceId,
@@ -103,6 +114,10 @@ impl<'a> Rewriter<'a> {
             }
 
             let job = Job { lower: &shard.lower, kept: &[], doomed: &[], incoming, shard_bytes };
+            if self.is_frugal {
+                result.extend(self.add_over_masked(&mut merge, (runs, span), &erased, job)?);
+                continue;
+            }
             let rewritten = few_keys_in(runs, &erased).and_then(|doomed| {
                 let depth = match &doomed {
                     Some(doomed) if doomed.is_empty() && incoming == 0 => 0,
@@ -114,16 +129,27 @@ impl<'a> Rewriter<'a> {
                 self.rewrite(&mut merge, &[(merged, span)], Job { kept, doomed, ..job })
             });
             result.extend(match rewritten {
-                // Damage must not stop the checkpoint, and this way reads none of the runs.
+                // Damage must not stop the checkpoint.
                 Err(error) if error.kind() == ErrorKind::Corrupt => {
                     self.damage.push(error);
-                    let kept: Vec<Run> = runs.iter().map(|run| run.masked(&erased)).collect();
-                    self.rewrite(&mut merge, &[(&[], span)], Job { kept: &kept, ..job })?
+                    self.add_over_masked(&mut merge, (runs, span), &erased, job)?
                 }
                 shards => shards?,
             });
         }
         Ok(Shards::new(result))
+    }
+
+    /// Adds a delta's keys in `span` to `runs` without reading or rewriting any of those.
+    fn add_over_masked<'m>(
+        &mut self,
+        merge: &mut Merge<'m>,
+        (runs, span): (&[Run], Span<'m>),
+        erased: &[Span<'_>],
+        job: Job<'_>,
+    ) -> Result<Vec<Shard>> {
+        let kept: Vec<Run> = runs.iter().map(|run| run.masked(erased)).collect();
+        self.rewrite(merge, &[(&[], span)], Job { kept: &kept, ..job })
     }
 
     /// The shards after `tasks`, which are in order and do not overlap.
@@ -135,12 +161,14 @@ impl<'a> Rewriter<'a> {
             result.extend_from_slice(&old[done..task.shards.start]);
             done = task.shards.end;
             let split = |position: usize| {
-                let runs = &old[position].runs;
-                runs.split_at(task.depth.min(runs.len()))
+                let runs = &old[position].runs[task.spared..];
+                runs.split_at((task.depth - task.spared).min(runs.len()))
             };
             let inputs =
                 task.shards.clone().map(|position| (split(position).0, shards.span(position)));
             let (lower, kept) = (&old[task.shards.start].lower, split(task.shards.start).1);
+            let spared = &old[task.shards.start].runs[..task.spared];
+            let shard_bytes = if spared.is_empty() { shard_bytes } else { usize::MAX };
             let job = Job { lower, kept, doomed: &[], incoming: 0, shard_bytes };
             match self.rewrite(&mut Merge::new(&[], 0), &inputs.collect::<Vec<_>>(), job) {
                 Err(error) if error.kind() == ErrorKind::Corrupt => {
@@ -148,7 +176,10 @@ impl<'a> Rewriter<'a> {
                     let damaged = old[task.shards.clone()].iter();
                     result.extend(damaged.map(|shard| mark_damaged(shard, task.depth)));
                 }
-                merged => result.extend(merged?),
+                merged => result.extend(merged?.into_iter().map(|Shard { lower, runs }| Shard {
+                    lower,
+                    runs: spared.iter().chain(&*runs).cloned().collect(),
+                })),
             }
         }
         result.extend_from_slice(&old[done..]);
@@ -166,7 +197,7 @@ impl<'a> Rewriter<'a> {
         let entries = job.incoming as u64 + merged().map(|run| run.stats.entries).sum::<u64>();
         // A value that a checkpoint merely adds stays in the log: it would be rewritten soon.
         let is_small = job.kept.is_empty() && job.incoming <= self.sizes.shard_bytes / 1024;
-        let inlines = is_small || merged().next().is_some();
+        let inlines = !self.is_frugal && (is_small || merged().next().is_some());
 
         let mut doomed = job.doomed.iter().filter(|_| !job.kept.is_empty()).peekable();
         let (mut window, mut sink) = (Window::new(), Sink::new(self, job, entries));

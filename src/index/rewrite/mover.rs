@@ -69,7 +69,7 @@ impl<'a> Mover<'a> {
     fn source(&self, value: Value<&[u8]>, inlines: bool) -> Option<(&'a StoredFile, Place)> {
         let Value::Logged(place) = value else { return None };
         let is_taken = if self.is_small(value) {
-            inlines
+            inlines || self.victims.contains(&place.segment)
         } else {
             self.victims.contains(&place.segment)
                 && self.output.as_ref().is_none_or(|output| output.offset() < self.limit_bytes)

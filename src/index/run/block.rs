@@ -22,6 +22,8 @@ use crate::{Error, Result, key};
 /// Blocks start at multiples of this, so that a bucket's slot has room for their offset.
 pub const BLOCK_ALIGN_BYTES: usize = 16;
 const MAX_HEAD_BYTES: usize = 4 + 5;
+/// More than a block of the two longest keys.
+const MAX_BLOCK_BYTES: usize = 160 << 10;
 /// How much is fetched of a block whose length is not known yet.
 const USUAL_BLOCK_BYTES: usize = 448;
 
@@ -56,7 +58,8 @@ impl Run {
         let mut head = Decoder(&bytes);
         let (check, entries_len) = (head.array(), head.size());
         let head_len = bytes.len() - head.0.len();
-        let len = entries_len.map(|len| head_len + len).filter(|&len| len <= room);
+        let len =
+            entries_len.map(|len| head_len + len).filter(|&len| len <= room.min(MAX_BLOCK_BYTES));
         let len = len.ok_or_else(|| self.bad_block(offset))?;
         if len > bytes.len() {
             bytes = self.file.read(start, len)?;

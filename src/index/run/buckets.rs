@@ -102,6 +102,20 @@ impl Run {
         crate::disk::prefetch(self.hint_line(offset).filter(|_| with_hints).unwrap_or_default());
     }
 
+    pub(super) fn check_bucket(&self, index: usize) -> Result<()> {
+        let offset = self.buckets_offset() + index * BUCKET_BYTES;
+        self.check_slots(&self.file.read(offset, BUCKET_BYTES)?, offset)
+    }
+
+    #[inline(always)]
+    fn check_slots(&self, bucket: &[u8], offset: usize) -> Result<()> {
+        let (slots, check) = bucket[..BUCKET_BYTES].split_at(SLOTS_BYTES);
+        if *check != self.file.salt().check(slots, offset) {
+            return Err(self.file.corrupt(format_args!("bad filter at offset {offset}")));
+        }
+        Ok(())
+    }
+
     /// Gives `search` the offset of each block that may hold a key with `hash`, and its slot, until it finds
     /// something. A block proves a hit by itself, so a bucket is verified only to prove a miss.
     #[inline(always)]
@@ -131,9 +145,7 @@ impl Run {
                 matches &= matches - 1;
             }
 
-            if words[SLOTS] != self.file.salt().check(&bytes[..SLOTS_BYTES], offset) {
-                return Err(self.file.corrupt(format_args!("bad filter at offset {offset}")));
-            }
+            self.check_slots(&bytes, offset)?;
             if slot(SLOTS - 1) == 0 {
                 break;
             }

@@ -6,6 +6,7 @@
 //! meanwhile. The *directory* finds the block for a
 //! seek. The *usage* table says which log segments the entries point to.
 
+mod audit;
 mod block;
 mod buckets;
 mod cursor;
@@ -16,6 +17,7 @@ mod writer;
 
 use std::sync::Arc;
 
+pub use audit::Piece;
 pub use cursor::RunCursor;
 pub use writer::RunWriter;
 
@@ -43,8 +45,8 @@ pub struct Run {
     usage_bytes: usize,
     /// What all the keys start with, or the start of that.
     prefix: Arc<[u8]>,
-    /// Keys that it no longer speaks of, because they were deleted while damage kept it from
-    /// being rewritten.
+    /// Keys that it no longer speaks of, because they were deleted while damage or a full disk
+    /// kept it from being rewritten.
     mask: Option<Arc<KeySet>>,
     pub stats: RunStats,
     /// A merge could not read it. It is left alone until the database is reopened.
@@ -96,6 +98,10 @@ impl Run {
         Self { mask: mask_of(before.chain(spans.iter().copied()).collect()), ..self.clone() }
     }
 
+    pub fn is_masked(&self) -> bool {
+        self.mask.is_some()
+    }
+
     /// The masked range that holds `key`.
     #[inline]
     fn mask_over(&self, key: &[u8]) -> Option<Span<'_>> {
@@ -113,6 +119,16 @@ impl Run {
         if self.mask_over(key.bytes).is_some() {
             return Ok(None);
         }
+        self.get_stored(key, early)
+    }
+
+    /// As `get`, whatever the mask says.
+    #[inline(always)]
+    pub fn get_stored(
+        &self,
+        key: HashedKey<'_>,
+        early: Option<impl Fn(Place)>,
+    ) -> Result<Option<ReadItem<'_>>> {
         self.search_candidates(
             key.hash,
             #[inline(always)]

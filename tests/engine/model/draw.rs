@@ -71,6 +71,7 @@ impl Draw {
     pub fn options(&mut self) -> Options {
         let first_segment_bytes = self.one_of(&[4200, 16 << 10, 128 << 10]);
         let sizes = Sizes {
+            bulk_after_bytes: 4 << 10,
             first_segment_bytes,
             segment_bytes: first_segment_bytes * self.one_of(&[2, 8]),
             generation_bytes: self.one_of(&[4 << 10, 32 << 10, 256 << 10, 8 << 20]),

@@ -19,12 +19,12 @@ mod run;
 mod state;
 mod writes;
 
-use std::env;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use crate::fixture::in_threads;
+use crate::fixture::setting;
 use run::{Coverage, Run};
 
 const DEFAULT_SEEDS: u64 = 48;
@@ -75,7 +75,6 @@ const STEPS: &[(u32, &str, Step)] = &[
 
 #[test]
 fn the_engine_agrees_with_a_model() {
-    let setting = |name| env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
     if let Some(seed) = setting("NEAP_MODEL_SEED") {
         run_seed(seed);
         return;

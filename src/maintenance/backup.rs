@@ -1,0 +1,103 @@
+//! Copies a running database as it is at one commit.
+//!
+//! Files that the index accounts for never change, so they can be linked, and an earlier backup's
+//! are kept. The log after them is copied, because recovery writes to it. The manifest comes last,
+//! so an earlier backup stays whole until the new one is.
+
+use std::path::Path;
+
+use super::progress::{Meter, Watcher};
+use super::target::Target;
+use crate::engine::{Capture, Engine};
+use crate::folder::{FileKind, Files, StoredFile, name};
+use crate::id::Sequence;
+use crate::log::header;
+use crate::manifest::Manifest;
+use crate::{Error, Options, Result};
+
+/// Whether a backup may share files with its database.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linking {
+    /// On the same file system, files that never change are hard links. That is quick and takes no
+    /// room, but damage to such a file hits both.
+    #[default]
+    WherePossible,
+    /// Every file is a copy.
+    Never,
+}
+
+pub fn backup(
+    engine: &Engine,
+    path: &Path,
+    linking: Linking,
+    watcher: Watcher<'_>,
+) -> Result<Sequence> {
+    let Capture { mut manifest, end, .. } = engine.capture_durably()?;
+    manifest.is_backup = true;
+    manifest.segments.retain(|&id, own| own.file.name().kind != FileKind::Log || id <= end.segment);
+    let size = |file: &StoredFile| match file.name().kind {
+        FileKind::Log if file.id() == end.segment => end.offset,
+        _ => file.size(),
+    };
+
+    let target = Target::open(path, Options::new().disk(engine.disk.clone()))?;
+    let is_first = target.start_afresh()?;
+    let earlier =
+        if is_first { Files::default() } else { earlier_files(&target, &manifest, size)? };
+    let mut files: Vec<_> = manifest.files().into_values().collect();
+    files.retain(|file| earlier.get(&file.id()).is_none_or(|old| old.size() != size(file)));
+    files.sort_unstable_by_key(|file| file.id());
+
+    let last_segment = manifest.log().next_back().map(|segment| segment.file.id());
+    let mut meter = Meter::start(files.iter().map(|file| size(file)).sum(), watcher)?;
+    let mut advance = |bytes| meter.add(bytes).and_then(|()| engine.check_open());
+    for file in &files {
+        let may_link = linking == Linking::WherePossible
+            && manifest.has_indexed(file)
+            && !earlier.contains_key(&file.id());
+        if may_link && target.link(file)? {
+            advance(file.size())?;
+            continue;
+        }
+        // Only the last segment vouches for the commits, since an earlier manifest may lack it.
+        let mark = if Some(file.id()) == last_segment { end.sequence } else { 0 };
+        let head = (file.name().kind == FileKind::Log).then(|| header::encode(file, mark));
+        target.copy((file, size(file)), head.as_ref().map_or(&[], |head| head), &mut advance)?;
+    }
+
+    target.set_next_id(engine.folder.next_id());
+    manifest.store(&target)?;
+    manifest.sweep(&target)?;
+    target.finish()?;
+    meter.finish();
+    Ok(end.sequence)
+}
+
+/// The files of the backup in `target`, if it is an earlier state of the database of `manifest`.
+fn earlier_files(
+    target: &Target,
+    manifest: &Manifest,
+    size: impl Fn(&StoredFile) -> usize,
+) -> Result<Files> {
+    let refuse =
+        |why| Err(Error::invalid(format!("{:?} {why}; choose an empty folder", target.path())));
+    let earlier = Manifest::salvage(target, name::MANIFEST)?;
+    if earlier.seed != manifest.seed {
+        return refuse("holds another database");
+    }
+    if !earlier.is_backup {
+        return refuse("is not a backup, or has been written to since it was one");
+    }
+    let (old_files, files) = (earlier.files(), manifest.files());
+    let has_grown_from = |old: &StoredFile| {
+        files.get(&old.id()).is_none_or(|new| {
+            (new.name(), new.origin().opening) == (old.name(), old.origin().opening)
+                && size(new) >= old.size()
+        })
+    };
+    let is_earlier = earlier.replay_from.sequence <= manifest.replay_from.sequence;
+    if !is_earlier || !old_files.values().all(|old| has_grown_from(old)) {
+        return refuse("is a backup of a later state of this database, or of a copy of it");
+    }
+    Ok(old_files)
+}

@@ -1,0 +1,61 @@
+//! A folder that a backup or a repair reads or fills, without running a database in it.
+
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::folder::{Folder, name};
+use crate::resources::Pool;
+use crate::{Options, ReadMode, Result};
+
+/// It is locked until it is dropped.
+pub struct Target(Arc<Folder>);
+
+impl Target {
+    /// Its files are not mapped, so that a media error in one is an error.
+    pub fn open(path: &Path, options: Options) -> Result<Self> {
+        let no_janitor = Pool::new("").job();
+        Folder::open(path, &options.read_mode(ReadMode::Pread), no_janitor).map(Self)
+    }
+
+    /// If the folder is empty or holds only an unfinished attempt, leaves it empty and marked as
+    /// unfinished. Returns whether it did.
+    pub fn start_afresh(&self) -> Result<bool> {
+        let mut names = self.list()?;
+        let has = |wanted| names.iter().any(|name| name == wanted);
+        let is_unfinished = has(name::UNFINISHED);
+        if !has(name::MANIFEST) {
+            self.refuse_foreign(&names)?;
+        }
+        names.retain(|name| name::is_ours(name) && name != name::UNFINISHED);
+        if !is_unfinished {
+            if !names.is_empty() {
+                return Ok(false);
+            }
+            self.write(name::UNFINISHED, &[])?;
+        }
+        names.iter().try_for_each(|name| self.remove(name))?;
+        self.sync()?;
+        self.sync_parent().map(|()| true)
+    }
+
+    /// Lets the folder be opened. All else in it must be durable.
+    pub fn finish(&self) -> Result<()> {
+        self.remove(name::UNFINISHED)?;
+        self.sync()
+    }
+}
+
+impl Deref for Target {
+    type Target = Arc<Folder>;
+
+    fn deref(&self) -> &Arc<Folder> {
+        &self.0
+    }
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        self.0.release();
+    }
+}
