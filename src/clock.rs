@@ -1,8 +1,10 @@
 //! The time by which keys expire, in milliseconds since the Unix epoch.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
+
+use crate::concurrency::AtomicU64;
 
 /// The first millisecond at which a key is expired. It is never zero.
 pub type Deadline = u64;

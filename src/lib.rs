@@ -27,6 +27,7 @@ mod api;
 mod checksum;
 mod clock;
 mod coding;
+mod concurrency;
 mod delta;
 mod disk;
 mod engine;

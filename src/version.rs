@@ -4,13 +4,13 @@
 //! version comes only with a new segment, generation, index or set of spaces.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use crossbeam_utils::CachePadded;
 
 use crate::checksum::KeyHasher;
 use crate::clock::Clock;
+use crate::concurrency::AtomicU64;
 use crate::delta::Delta;
 use crate::folder::Files;
 use crate::id::{IdMap, Sequence, SpaceId};

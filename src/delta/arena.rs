@@ -9,10 +9,11 @@ use std::marker::PhantomData;
 use std::num::NonZero;
 use std::slice;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use memmap2::MmapRaw;
 
+use crate::concurrency::{AtomicU32, AtomicU64, Witness};
 use crate::id::Sequence;
 use crate::resources::Charge;
 
@@ -20,6 +21,7 @@ const UNIT_BYTES: usize = 8;
 
 pub struct Arena {
     memory: MmapRaw,
+    witness: Witness,
     /// The commit before the first one here. Writes count from it, to fit 32 bits.
     pub base: Sequence,
     pub charge: Charge,
@@ -79,6 +81,7 @@ impl Arena {
 
     #[inline]
     pub fn get<T>(&self, at: Ref<T>) -> &T {
+        self.witness.read(at.age());
         // SAFETY: `Bump::push` wrote a `T` there before it made the reference.
         unsafe { &*self.address(at) }
     }
@@ -89,6 +92,7 @@ impl Arena {
     /// `len` is no more than were.
     #[inline]
     pub unsafe fn trailer<T>(&self, at: Ref<T>, len: usize) -> &[u8] {
+        self.witness.read(at.age());
         // SAFETY: the bytes follow the `T` and never change.
         unsafe { slice::from_raw_parts(self.address(at).add(1).cast(), len) }
     }
@@ -99,6 +103,7 @@ impl Arena {
     /// `len` is no more than were.
     #[inline]
     pub unsafe fn words(&self, at: Ref<AtomicU64>, len: usize) -> &[AtomicU64] {
+        self.witness.read(at.age());
         // SAFETY: they are aligned, began as zeros, and are only ever used as atomics.
         unsafe { slice::from_raw_parts(self.address(at), len) }
     }
@@ -119,7 +124,8 @@ pub struct Bump {
 impl Bump {
     pub fn new(capacity: usize, base: Sequence, charge: Charge) -> std::io::Result<Self> {
         assert!(capacity / UNIT_BYTES < u32::MAX as usize);
-        let arena = Arc::new(Arena { memory: crate::disk::reserve(capacity)?, base, charge });
+        let (memory, witness) = (crate::disk::reserve(capacity)?, Default::default());
+        let arena = Arc::new(Arena { memory, witness, base, charge });
         Ok(Self { arena, used: UNIT_BYTES })
     }
 
@@ -149,6 +155,7 @@ impl Bump {
         const { assert!(align_of::<T>() <= UNIT_BYTES) };
         let (at, size) = (Ref::from_age(self.age()), size.next_multiple_of(UNIT_BYTES));
         assert!(size <= self.room(), "room is checked before a commit is logged");
+        self.arena.witness.write(self.age());
         self.used += size;
         at.expect("the first unit is never given out")
     }
@@ -168,6 +175,9 @@ impl Bump {
 
     /// Sets aside `len` words, all zero.
     pub fn push_words(&mut self, len: usize) -> Ref<AtomicU64> {
-        self.allocate(len * size_of::<u64>())
+        let at = self.allocate(len * size_of::<AtomicU64>());
+        // SAFETY: the space is aligned, inside the arena, and not yet known to anyone else.
+        unsafe { Witness::adopt_zeros(self.arena.address(at), len) };
+        at
     }
 }

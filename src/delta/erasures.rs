@@ -7,11 +7,9 @@
 
 use std::collections::BinaryHeap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use arc_swap::ArcSwap;
-
+use crate::concurrency::{ArcSwap, AtomicBool};
 use crate::id::Sequence;
 use crate::key::{self, KeyRange, KeySet};
 

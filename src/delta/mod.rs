@@ -14,17 +14,16 @@ mod order;
 mod table;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
-use parking_lot::Mutex;
 
 pub use cursor::DeltaCursor;
 pub use erasures::Erasure;
 pub use generation::{Generation, Need};
 
 use crate::checksum::HashedKey;
+use crate::concurrency::{AtomicU32, Mutex};
 use crate::id::Sequence;
 use crate::key::{KeySet, Span};
 use crate::value::Item;

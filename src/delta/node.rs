@@ -1,12 +1,12 @@
 //! A key in a delta, and the list of writes to it.
 
 use std::num::NonZero;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::Generation;
 use super::arena::{Arena, Link, Ref};
 use crate::clock::{Deadline, NEVER};
+use crate::concurrency::AtomicU32;
 use crate::id::{FileId, Sequence};
 use crate::log::Place;
 use crate::value::{Item, Value};

@@ -3,13 +3,14 @@
 //! A slot holds the top half of a key's hash above a reference to its node. To grow, the writer
 //! fills a larger array and switches to it. The old one stays in the arena for its readers.
 
-use std::sync::atomic::AtomicU64;
+use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::Generation;
 use super::arena::{Arena, Ref};
 use super::node::Node;
 use crate::checksum::HashedKey;
+use crate::concurrency::AtomicU64;
 
 const FIRST_SLOTS: usize = 16;
 const TAG: u64 = !(u32::MAX as u64);
@@ -70,7 +71,7 @@ impl Table {
     pub fn prefetch(&self, arena: &Arena, hash: u64) {
         let slots = self.slots(arena);
         if let Some(slot) = slots.get(home(hash, slots.len())) {
-            crate::disk::prefetch_at(slot.as_ptr().cast(), 1);
+            crate::disk::prefetch_at(ptr::from_ref(slot).cast(), 1);
         }
     }
 

@@ -3,11 +3,11 @@
 use std::io;
 use std::num::NonZero;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::thread::available_parallelism;
+use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-
+use crate::concurrency::thread::{self, JoinHandle};
+use crate::concurrency::{Condvar, Instant, Mutex, MutexGuard};
 use crate::id::IdMap;
 
 /// Does a bounded piece of work, and says how soon to run again if nobody wakes it.
@@ -90,7 +90,7 @@ impl Job {
     /// Runs `step` now, and from then on when it is woken or due. It must not panic.
     pub fn start(&self, step: impl FnMut() -> Option<Duration> + Send + 'static) -> io::Result<()> {
         let mut state = self.pool.state.lock();
-        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+        let cores = || available_parallelism().map_or(1, NonZero::get);
         let threads = state.threads.len();
         if threads <= state.jobs.len() && (threads < 2 || threads < cores()) {
             let (pool, crew) = (self.pool.clone(), state.crew);
