@@ -12,6 +12,7 @@ mod expiry;
 mod feed;
 mod filters;
 mod fixture;
+mod histories;
 mod kill;
 mod metrics;
 mod model;
