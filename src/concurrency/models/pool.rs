@@ -110,3 +110,29 @@ fn a_job_that_starts_as_the_last_one_ends_gets_a_thread() {
         new.cancel();
     });
 }
+
+#[test]
+fn a_job_that_starts_later_wakes_an_idle_thread() {
+    explore(|| {
+        let (pool, gate) = (Pool::new("pool"), Arc::default());
+        let (lasting, old, new) = (pool.job(), pool.job(), pool.job());
+        [&lasting, &old].into_iter().for_each(|job| job.start(|| None).unwrap());
+        old.cancel();
+        start_opening(&new, &gate);
+        gate.pass();
+        [&new, &lasting].into_iter().for_each(Job::cancel);
+    });
+}
+
+#[test]
+fn a_job_that_is_always_due_can_be_cancelled() {
+    explore(|| {
+        let job = Pool::new("pool").job();
+        let step = || {
+            thread::yield_now();
+            Some(Duration::ZERO)
+        };
+        job.start(step).unwrap();
+        job.cancel();
+    });
+}

@@ -63,6 +63,8 @@ pub fn race(before: &'static [Step], during: &'static [Step], readers: &'static 
         let readers: Vec<_> = readers.iter().map(start).collect();
         steps.for_each(|step| writer.take(step));
         readers.into_iter().for_each(|reader| reader.join().unwrap());
+        // Readers sort the keys, so they can leave harm behind.
+        writer.stage.scan();
     });
 }
 

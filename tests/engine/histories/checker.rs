@@ -3,7 +3,7 @@
 //! It extends every order that is still possible by one call at a time. Few are, because there are
 //! few threads, and many calls return a commit's number.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::history::{Event, State};
 
@@ -18,9 +18,9 @@ struct Prefix {
 /// longest orders ends.
 pub fn check(threads: &[Vec<Event>]) -> Result<(), String> {
     let mut prefixes =
-        HashSet::from([Prefix { lens: vec![0; threads.len()], state: State::EMPTY }]);
+        FxHashSet::from_iter([Prefix { lens: vec![0; threads.len()], state: State::EMPTY }]);
     for _ in threads.iter().flatten() {
-        let longer: HashSet<_> =
+        let longer: FxHashSet<_> =
             prefixes.iter().flat_map(|prefix| prefix.extensions(threads)).collect();
         if longer.is_empty() {
             return Err(prefixes.iter().take(4).map(|prefix| prefix.describe(threads)).collect());

@@ -18,6 +18,7 @@ mod writes;
 use std::env;
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -27,9 +28,9 @@ use client::Client;
 use history::{Call, Event, Timeline};
 use store::Store;
 
-const DEFAULT_SEEDS: u64 = 24;
+const DEFAULT_SEEDS: u64 = 12;
 const THREADS: usize = 4;
-const OPENINGS: usize = 6;
+const OPENINGS: usize = 8;
 /// The most calls that are made before some thread closes the database.
 const CALLS_PER_OPENING: usize = 3000;
 
@@ -73,6 +74,7 @@ fn record(seed: u64, coverage: &mut Coverage) -> Vec<Vec<Event>> {
     let mut threads = vec![Vec::new(); THREADS + 1];
     for opening in 0..=OPENINGS {
         let store = Store::open(&sandbox);
+        assert_eq!(Reading::of(&store.db).get("replayed_commits"), 0, "a commit outran closing");
         let mut opener = Client::new(&store, &timeline, rng.u64(..));
         opener.note_opening(opening == 0);
         threads[THREADS].extend(opener.finish());
@@ -81,15 +83,18 @@ fn record(seed: u64, coverage: &mut Coverage) -> Vec<Vec<Event>> {
         }
 
         let (seeds, calls) = ([(); THREADS].map(|()| rng.u64(..)), AtomicUsize::new(0));
-        let last_call = rng.usize(..CALLS_PER_OPENING);
+        let last_call = rng.usize(..CALLS_PER_OPENING) >> rng.u8(..3);
         let outcomes = in_threads(THREADS, |thread| {
             let (mut client, mut reading) = (Client::new(&store, &timeline, seeds[thread]), None);
             while !client.has_had_enough() {
                 let call = calls.fetch_add(1, Relaxed);
                 if call == last_call {
                     reading = Some(Reading::of(&store.db));
+                    // The other threads get to be in the midst of their calls.
+                    thread::sleep(Duration::from_micros(50));
                     client.close();
                 } else if call > last_call && client.rng.u8(..64) == 0 && !store.is_open() {
+                    // Closing again, or while the first call is still at it.
                     client.close();
                 } else {
                     client.step();

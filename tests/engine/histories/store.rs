@@ -9,7 +9,8 @@ use neap::internals::Sizes;
 use neap::{Db, Durability, KeyRange, Options, ReadMode, Space};
 
 use super::history::{KEYS_PER_SPACE, Key, SPACES, Value, merged};
-use crate::fixture::{self, Sandbox, noise, tiny_sizes};
+pub use crate::fixture::key as key_bytes;
+use crate::fixture::{Sandbox, noise, tiny_sizes};
 
 pub struct Store {
     pub db: Db,
@@ -60,8 +61,6 @@ pub fn options(rng: &mut Rng) -> Options {
     let read_mode = if rng.u8(..4) == 0 { ReadMode::Pread } else { ReadMode::Mapped };
     Options::new().sizes(sizes).clock(clock).read_mode(read_mode).durability(durability(rng))
 }
-
-pub use fixture::key as key_bytes;
 
 pub fn key_range(keys: &Range<Key>) -> KeyRange {
     (key_bytes(keys.start)..key_bytes(keys.end)).into()
