@@ -1,6 +1,6 @@
 //! Small races of the real code, each run in every way that loom can find.
 //!
-//! `LOOM_MAX_PREEMPTIONS=5` searches further than the default.
+//! `LOOM_MAX_PREEMPTIONS=4` searches further than the default.
 
 mod clock;
 mod pool;
