@@ -1,7 +1,7 @@
 //! The time by which keys expire, in milliseconds since the Unix epoch.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::time::{Duration, SystemTime};
 
 use crate::concurrency::AtomicU64;
@@ -36,6 +36,8 @@ pub type TimeSource = Arc<dyn Fn() -> SystemTime + Send + Sync>;
 pub struct Clock {
     source: TimeSource,
     floor: AtomicU64,
+    /// The highest floor that has been forgotten.
+    forgotten: AtomicU64,
 }
 
 pub fn millis(duration: Duration) -> u64 {
@@ -48,7 +50,7 @@ fn since_epoch(time: SystemTime) -> u64 {
 
 impl Clock {
     pub fn new(source: TimeSource) -> Self {
-        Self { source, floor: AtomicU64::new(0) }
+        Self { source, floor: AtomicU64::new(0), forgotten: AtomicU64::new(0) }
     }
 
     pub fn now(&self) -> u64 {
@@ -57,20 +59,27 @@ impl Clock {
 
     /// The latest deadline that has been seen to pass.
     pub fn floor(&self) -> u64 {
-        self.floor.load(Relaxed)
+        self.floor.load(Acquire)
     }
 
     pub fn note_passed(&self, deadline: Deadline) {
         if deadline > self.floor() {
-            self.floor.fetch_max(deadline.min(NEVER - 1), Relaxed);
+            self.floor.fetch_max(deadline.min(NEVER - 1), AcqRel);
         }
     }
 
     /// Notes that no key has a deadline before `earliest` any more.
     pub fn forget_before(&self, earliest: Deadline) {
-        let _ = self
-            .floor
-            .fetch_update(Relaxed, Relaxed, |floor| (0 < floor && floor < earliest).then_some(0));
+        let _ = self.floor.fetch_update(AcqRel, Acquire, |floor| {
+            let is_spent = 0 < floor && floor < earliest;
+            is_spent.then(|| self.forgotten.fetch_max(floor, Relaxed)).map(|_| 0)
+        });
+    }
+
+    /// Whether `deadline`, which has just been judged not to have passed, may once have been seen to.
+    #[inline]
+    pub fn may_have_forgotten(&self, deadline: Deadline) -> bool {
+        deadline != NEVER && deadline <= self.forgotten.load(Relaxed)
     }
 
     /// Whether `deadline` has passed at `time`, or else now.

@@ -30,6 +30,8 @@ pub struct Version {
     visible: VisibleMark,
     /// The last commit that this version can serve. Later ones may need what only its successor has.
     ceiling: AtomicU64,
+    /// The clock's floor when it was retired. It never shows the removals that let the floor fall.
+    last_floor: AtomicU64,
 }
 
 /// One space's data.
@@ -55,6 +57,7 @@ impl Version {
             clock,
             visible,
             ceiling: AtomicU64::new(Sequence::MAX),
+            last_floor: AtomicU64::new(0),
         }
     }
 
@@ -68,11 +71,13 @@ impl Version {
             clock: self.clock.clone(),
             visible: self.visible.clone(),
             ceiling: AtomicU64::new(Sequence::MAX),
+            last_floor: AtomicU64::new(0),
         }
     }
 
     /// Notes that a successor has been published, before any commit past `last`.
     pub fn retire(&self, last: Sequence) {
+        self.last_floor.store(self.clock.floor(), Release);
         self.ceiling.store(last, Release);
     }
 
@@ -86,7 +91,14 @@ impl Version {
 
     /// What a reader of this version sees now, held still.
     pub fn moment(&self) -> Moment {
-        Moment { horizon: self.horizon(), time: self.clock.now() }
+        loop {
+            let (floor, horizon) = (self.clock.floor(), self.horizon());
+            let time = self.clock.now().max(self.last_floor.load(Acquire));
+            // Otherwise the floor has just fallen, for removals that may lie past the horizon.
+            if time >= floor {
+                return Moment { horizon, time };
+            }
+        }
     }
 
     /// Starts loading the hash slots that the first operations of `table` will need, so that the

@@ -102,7 +102,18 @@ impl<'a> Reader<'a> {
         // From the disk, a hint would cost a read of its own.
         let uses_hints = to_be_read && !reads_are_cold();
         let (key, runs) = self.prepare(key, uses_hints);
-        self.search(key, runs, uses_hints)
+        let found = self.search(key, runs, uses_hints)?;
+        if self.version.clock.may_have_forgotten(found.deadline) {
+            return self.find_at_one_moment(key, runs);
+        }
+        Ok(found)
+    }
+
+    /// For a key that may have been removed, and its deadline forgotten, while it was looked up.
+    #[cold]
+    #[inline(never)]
+    fn find_at_one_moment(&self, key: HashedKey<'_>, runs: &'a [Run]) -> Result<Found<'a>> {
+        self.fixed().search(key, runs, false)
     }
 
     /// Starts loading the first cache line that each layer's lookup needs, all at once.

@@ -1,6 +1,8 @@
 //! An expired key is absent for good, and nothing shows through it.
 
-use std::time::Duration;
+use std::sync::{Arc, Barrier, Once};
+use std::thread;
+use std::time::{Duration, SystemTime};
 
 use neap::{Batch, Expiry, FeedChange, FeedEntry, MergeOp, SpaceOptions};
 
@@ -116,9 +118,8 @@ fn a_clock_that_was_wrongly_far_ahead_does_not_expire_later_keys() {
 #[test]
 fn writers_expire_keys_while_the_job_is_late() {
     let clock = Clock::new();
-    let (_sandbox, db, space) = Sandbox::with_space(clock.drive(on_demand()));
+    let (_sandbox, db, space) = Sandbox::with_space(clock.drive(on_demand().stepped()));
     (0..2000).for_each(|n| space.put_expiring(key(n), "old", after(HOUR_MS)).unwrap());
-    // The job's timer runs in real time, so from here on it oversleeps.
     let mut feed = db.changes_after(db.snapshot().unwrap().sequence()).unwrap();
     db.checkpoint().unwrap();
     clock.advance(2 * HOUR_MS);
@@ -132,4 +133,27 @@ fn writers_expire_keys_while_the_job_is_late() {
     db.sync().unwrap();
     feed.read(Duration::ZERO, count).unwrap();
     assert_eq!(expired, 2000);
+}
+
+#[test]
+fn a_read_beside_the_removal_of_an_expired_key_does_not_revive_it() {
+    let (clock, pause, has_paused) = (Clock::new(), Arc::new(Barrier::new(2)), Once::new());
+    let (time, paused) = (clock.clone(), pause.clone());
+    let (_sandbox, db, space) = Sandbox::with_space(calm().stepped().clock(move || {
+        if thread::current().name() == Some("slow") {
+            has_paused.call_once(|| (0..2).for_each(|_| _ = paused.wait()));
+        }
+        SystemTime::UNIX_EPOCH + Duration::from_millis(time.now())
+    }));
+    space.put_expiring("k", "v", after(HOUR_MS)).unwrap();
+    clock.advance(2 * HOUR_MS);
+    assert_eq!(space.get("k").unwrap(), None);
+    clock.step_back(2 * HOUR_MS);
+
+    // It has found the entry, and is about to judge its deadline.
+    let slow = thread::Builder::new().name("slow".into()).spawn(move || space.get("k").unwrap());
+    pause.wait();
+    db.reclaim().unwrap();
+    pause.wait();
+    assert_eq!(slow.unwrap().join().unwrap(), None);
 }

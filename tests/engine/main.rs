@@ -14,6 +14,7 @@ mod faults;
 mod feed;
 mod filters;
 mod fixture;
+mod formats;
 mod histories;
 mod kill;
 mod metrics;

@@ -51,6 +51,7 @@ fn a_torn_batch_is_dropped_whole_and_what_followed_it_never_revives() {
             let db = sandbox.open();
             let (space, mut expected) = (db.space("s").unwrap(), synced.clone());
             expected.check(&space);
+            assert!(path.metadata().unwrap().len() < offset as u64, "the tail is cut off");
             // This takes the torn commit's number, and the synced mark then vouches for that.
             expected.put(&space, "instead", "v");
             db.sync().unwrap();
