@@ -1,0 +1,94 @@
+"""Turns written words into bytes, or None for an absent value, and matches results."""
+
+import random
+import re
+import time
+
+from .failure import Failure
+from .syntax import PART
+
+FUNCTIONS = {
+    "now": lambda: time.time_ns() // 10**6,
+    "u64": lambda number: (number % 2**64).to_bytes(8, "little"),
+    "pattern": lambda length: random.Random(length).randbytes(length),
+}
+
+
+def flatten(value):
+    if isinstance(value, (list, tuple)):
+        return [word for item in value for word in flatten(item)]
+    if value is None or isinstance(value, bytes):
+        return [value]
+    return [str(value).encode()]
+
+
+def show(words):
+    def one(word):
+        if word is None:
+            return "-"
+        if len(word) > 300:
+            return f"{one(word[:40])}({len(word)} bytes)"
+        text = repr(word)[2:-1]
+        return text if re.fullmatch(r"[\w:][\w:-]*", text) else f'"{text}"'
+
+    rest = [f"({len(words)} words)"] if len(words) > 80 else []
+    return " ".join([one(word) for word in words[:80]] + rest)
+
+
+class Scope:
+    """What the words of one case can refer to."""
+
+    def __init__(self, directory):
+        self.directory = bytes(directory)
+        self.variables = {}
+
+    def compute(self, part):
+        try:
+            return flatten(eval(part[1:-1], FUNCTIONS | self.variables))
+        except Exception as error:
+            raise Failure(f"{part}: {error}") from error
+
+    def join(self, word):
+        joined = b""
+        for part in re.findall(PART, word):
+            if part[0] == "{":
+                joined += b"".join(self.compute(part))
+            elif part[0] == '"':
+                joined += part[1:-1].encode().decode("unicode_escape").encode("latin-1")
+            else:
+                joined += part.encode()
+        return joined
+
+    def expand(self, word):
+        """The words that `word` stands for: several if it computes a list."""
+        if word == "-":
+            return [None]
+        if word[0] == "@":
+            return [self.directory + b"/" + self.join(word[1:])]
+        if re.fullmatch(r"\{[^{}]*\}", word):
+            return self.compute(word)
+        return [self.join(word)]
+
+    def matches(self, patterns, words):
+        if not patterns:
+            return not words
+        pattern, rest = patterns[0], patterns[1:]
+        if pattern == "...":
+            return any(self.matches(rest, words[n:]) for n in range(len(words) + 1))
+        if pattern[0] == "~" or re.fullmatch(r"[\w:]*\?\w+", pattern):
+            count = 1
+            fits = words and words[0] is not None and self.fits(pattern, words[0])
+        else:
+            wanted = self.expand(pattern)
+            count = len(wanted)
+            fits = words[:count] == wanted
+        return fits and self.matches(rest, words[count:])
+
+    def fits(self, pattern, word):
+        if pattern[0] == "~":
+            return self.join(pattern[1:]) in word
+        prefix, variable = pattern.split("?")
+        number = re.fullmatch(prefix.encode() + rb"(\d+)", word)
+        if number:
+            self.variables[variable] = int(number[1])
+        return number
