@@ -44,7 +44,7 @@ class Scope:
 
     def compute(self, part):
         try:
-            return flatten(eval(part[1:-1], FUNCTIONS | self.variables))
+            return flatten(eval(part[1:-1], FUNCTIONS | {"dir": self.directory} | self.variables))
         except Exception as error:
             raise Failure(f"{part}: {error}") from error
 

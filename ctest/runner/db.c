@@ -1,0 +1,113 @@
+// Databases and their events.
+
+#include "runner.h"
+
+#include <pthread.h>
+
+static const char *const LEVELS[] = {
+    [NEAP_LEVEL_ERROR] = "error",
+    [NEAP_LEVEL_WARN] = "warn",
+    [NEAP_LEVEL_INFO] = "info",
+    [NEAP_LEVEL_DEBUG] = "debug",
+};
+
+typedef struct event {
+  struct event *later;
+  neap_level level;
+  char message[];
+} event;
+
+static pthread_mutex_t events_lock = PTHREAD_MUTEX_INITIALIZER;
+static event *first_event, **events_end = &first_event;
+
+static void note_event(void *context, neap_level level, const char *message) {
+  (void)context;
+  size_t size = strlen(message) + 1;
+  event *noted = malloc(sizeof *noted + size);
+  if (!noted)
+    give_up("out of memory", message);
+  *noted = (event){NULL, level};
+  memcpy(noted->message, message, size);
+  pthread_mutex_lock(&events_lock);
+  *events_end = noted;
+  events_end = &noted->later;
+  pthread_mutex_unlock(&events_lock);
+}
+
+COMMAND(events) {
+  pthread_mutex_lock(&events_lock);
+  for (event *told; (told = first_event); free(told)) {
+    say_text(LEVELS[told->level]);
+    say_text(told->message);
+    first_event = told->later;
+  }
+  events_end = &first_event;
+  pthread_mutex_unlock(&events_lock);
+  return NEAP_OK;
+}
+
+COMMAND(version) {
+  say_text(neap_version());
+  return NEAP_OK;
+}
+
+COMMAND(resources) {
+  neap_resources *resources;
+  neap_status status = neap_resources_new(number(1), &resources, &err);
+  return keep(status, RESOURCES, resources);
+}
+
+COMMAND(open) {
+  static const char SHARING[] = "resources=";
+  const size_t sharing_len = strlen(SHARING);
+  neap_config *config = neap_config_new();
+  const char *options = NULL;
+  bool is_configured = false;
+  for (size_t i = 2; i < arg_count; i++) {
+    if (strcmp(text(i), "events=true") == 0) {
+      neap_config_set_event_callback(config, note_event, NULL, &err);
+      is_configured = true;
+    } else if (strncmp(text(i), SHARING, sharing_len) == 0) {
+      neap_config_set_resources(config, handle_named(text(i) + sharing_len, RESOURCES), &err);
+      is_configured = true;
+    } else {
+      options = with_option(options, text(i));
+    }
+  }
+  neap_db *db;
+  neap_status status = is_configured ? neap_open_with(text(1), options, config, &db, &err)
+                                     : neap_open(text(1), options, &db, &err);
+  neap_config_free(config);
+  return keep(status, DB, db);
+}
+
+COMMAND(close) {
+  return neap_close(handle(0, DB), &err);
+}
+
+COMMAND(sync) {
+  return neap_sync(handle(0, DB), &err);
+}
+
+COMMAND(checkpoint) {
+  return neap_checkpoint(handle(0, DB), &err);
+}
+
+COMMAND(settle) {
+  return neap_settle(handle(0, DB), &err);
+}
+
+COMMAND(reclaim) {
+  return neap_reclaim(handle(0, DB), &err);
+}
+
+COMMAND(metrics) {
+  size_t len = 0;
+  char *buffer;
+  neap_status status;
+  do {
+    buffer = scratch(len);
+    status = neap_metrics(handle(0, DB), buffer, len, &len, &err);
+  } while (status == NEAP_BUFFER_TOO_SMALL);
+  return say_if_found(status, buffer, len);
+}
