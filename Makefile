@@ -1,7 +1,7 @@
 # make            the C library; it needs only Rust and a C compiler
 # make install    to PREFIX, with LIBDIR and DESTDIR as usual; `make uninstall` undoes it
 # make demo       stores the files under DIR, verifies them, and lists those that start with LIST
-# make test       every check: lint, test-rust and test-c
+# make test       every check: lint, test-rust, test-c and test-bindings
 # make header     rewrites include/neap.h
 # make bench      the benchmark, with ARGS
 # make clean
@@ -10,7 +10,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 DIR = /usr/include
 LIST =
-# Cargo's profile for the library, and for the one that test-c tests.
+# Cargo's profile for the library, and for the one that lint and the tests use.
 PROFILE = release
 TEST_PROFILE = dev
 OBJCOPY ?= objcopy
@@ -22,13 +22,15 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 BUILD := $(TARGET)/c
 OUT := $(BUILD)/$(PROFILE:dev=debug)
 STAGE := $(OUT)/stage
-C_SOURCES := $(wildcard ctest/*.c examples/c/*.c)
+BINDINGS := cpp go java
+C_SOURCES := $(wildcard ctest/*/*.c examples/c/*.c)
 STRICT := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
 
 # The shell gets these from the environment, so that they may hold any character.
 export PREFIX LIBDIR DESTDIR DIR LIST
 
-.PHONY: library install uninstall stage demo test test-rust test-c lint header bench clean
+.PHONY: library install uninstall stage demo header bench clean
+.PHONY: test test-rust test-c test-bindings test-languages runner-c lint lint-rust lint-c lint-scripts
 .DELETE_ON_ERROR:
 
 library: $(OUT)/libneap-sealed.a
@@ -66,17 +68,25 @@ uninstall:
 stage: library
 	@$(MAKE) -s install DESTDIR= PREFIX=$(STAGE) LIBDIR=$(STAGE)/lib
 
+# Builds a C program in $(OUT) against the staged library and the pkg-config packages $(1).
+build-staged = flags=$$(PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig:$$PKG_CONFIG_PATH \
+  pkg-config --cflags --libs neap $(1)) && \
+  eval "$(CC) -O2 -D_GNU_SOURCE $(filter %.c,$^) $$flags" '-Wl,-rpath,\$$ORIGIN/stage/lib' -o $@
+
 $(OUT)/archive: examples/c/archive.c stage
 	@tools/setup pkg-config libcrypto
-	flags=$$(PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig:$$PKG_CONFIG_PATH \
-	  pkg-config --cflags --libs neap libcrypto) && \
-	  eval "$(CC) -O2 $< $$flags" '-Wl,-rpath,\$$ORIGIN/stage/lib' -o $@
+	$(call build-staged,libcrypto)
+
+runner-c: $(OUT)/runner-c
+$(OUT)/runner-c: $(wildcard ctest/runner/*.c) stage
+	@tools/setup pkg-config
+	$(call build-staged)
 
 demo: $(OUT)/archive
 	@rm -rf $(BUILD)/demo.db
 	@$< $(BUILD)/demo.db "$$DIR" $${LIST:+"$$LIST"}
 
-test: lint test-rust test-c
+test: lint test-rust test-c test-bindings
 
 test-rust:
 	cargo test --locked
@@ -85,18 +95,35 @@ test-c:
 	@$(MAKE) -s PROFILE=$(TEST_PROFILE) $(BUILD)/$(TEST_PROFILE:dev=debug)/archive
 	CC='$(CC)' ctest/run $(TEST_PROFILE) $(BUILD)/$(TEST_PROFILE:dev=debug)/archive
 
-lint: $(BUILD)/neap.h
-	@tools/setup rustfmt clippy c++ clang-format clang-tidy shellcheck pkg-config libcrypto libxxhash
+test-bindings:
+	$(MAKE) PROFILE=$(TEST_PROFILE) $(BINDINGS:%=test-%) test-languages
+
+test-languages: runner-c $(BINDINGS:%=runner-%)
+	@tools/setup python3
+	ctest/languages $(OUT) $(BINDINGS)
+
+lint: lint-rust lint-c lint-scripts
+	$(MAKE) PROFILE=$(TEST_PROFILE) $(BINDINGS:%=lint-%)
+
+lint-rust: $(BUILD)/neap.h
+	@tools/setup rustfmt clippy
 	@diff -u include/neap.h $< || { echo 'include/neap.h is stale: run `make header`'; exit 1; }
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
+
+lint-c:
+	@tools/setup c++ clang-format clang-tidy pkg-config libcrypto
 	$(CC) -std=c99 $(STRICT) -fsyntax-only -x c include/neap.h
 	$(CXX) -std=c++11 $(STRICT) -fsyntax-only -x c++ include/neap.h
 	$(CC) -std=c11 -D_GNU_SOURCE $(STRICT) -fsyntax-only -Iinclude $(C_SOURCES)
-	clang-format --dry-run --Werror $(C_SOURCES) ctest/*.h
+	clang-format --dry-run --Werror $(C_SOURCES) ctest/*/*.h
 	clang-tidy --quiet $(C_SOURCES) -- -fno-caret-diagnostics -std=c11 -D_GNU_SOURCE -Iinclude
-	shellcheck .ci/run ctest/run tools/setup tools/bench/run
+
+lint-scripts:
+	@tools/setup shellcheck flake8
+	shellcheck .ci/run ctest/checks.sh ctest/run ctest/languages tools/setup tools/bench/run
+	flake8 --max-line-length 100 ctest/suite ctest/driver
 
 header: $(BUILD)/neap.h
 	cp $< include/neap.h

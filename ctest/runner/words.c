@@ -29,8 +29,8 @@ void read_args(char *words) {
   for (const char *rest = words; rest; rest = strchr(rest + 1, ' '))
     arg_count++;
   args = scratch(arg_count * sizeof *args);
-  for (size_t i = 0; i < arg_count; i++)
-    args[i] = decode(strsep(&words, " "));
+  for (neap_bytes *arg = args; words; arg++)
+    *arg = decode(strsep(&words, " "));
 }
 
 const char *text(size_t index) {

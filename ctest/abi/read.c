@@ -19,31 +19,13 @@ TEST(a_get_fills_the_buffer_or_says_what_it_needs) {
   free_unchanged(f);
 }
 
-TEST(presence_and_length_need_no_buffer) {
+TEST(a_part_may_start_at_the_greatest_offset) {
   fixture f = open_sample("db");
-  size_t len = 0;
-  OK(neap_exists(f.space, S("b"), &err));
-  GIVES(NEAP_NOT_FOUND, neap_exists(f.space, S("bb"), &err));
-  OK(neap_value_len(f.space, S("b"), &len, &err));
-  CHECK(len == 2);
-  GIVES(NEAP_NOT_FOUND, neap_value_len(f.space, S("bb"), &len, &err));
-  free_unchanged(f);
-}
-
-TEST(a_part_goes_as_far_as_the_value_and_the_buffer) {
-  fixture f = open_sample("db");
-  unsigned char *value = pattern(BIG), part[100];
-  size_t copied = 0;
-  OK(neap_put(f.space, S("big"), value, BIG, &err));
-  OK(neap_get_part(f.space, S("big"), 65500, part, sizeof part, &copied, &err));
-  CHECK(copied == sizeof part && memcmp(part, value + 65500, copied) == 0);
-  OK(neap_get_part(f.space, S("big"), BIG - 7, part, sizeof part, &copied, &err));
-  CHECK(copied == 7 && memcmp(part, value + BIG - 7, copied) == 0);
-  OK(neap_get_part(f.space, S("big"), SIZE_MAX, part, sizeof part, &copied, &err));
+  char part[8];
+  size_t copied = 1;
+  OK(neap_get_part(f.space, S("c"), SIZE_MAX, part, sizeof part, &copied, &err));
   CHECK(copied == 0);
-  GIVES(NEAP_NOT_FOUND, neap_get_part(f.space, S("d"), 0, part, sizeof part, &copied, &err));
-  free(value);
-  free_fixture(f);
+  free_unchanged(f);
 }
 
 TEST(many_values_are_packed_until_one_does_not_fit) {
@@ -81,16 +63,6 @@ TEST(pinned_values_outlive_their_keys_and_the_database) {
   neap_pinned_free(big_pin);
   neap_pinned_free(small_pin);
   free(value);
-}
-
-TEST(a_small_range_is_estimated_exactly) {
-  fixture f = open_sample("db");
-  uint64_t keys, bytes;
-  OK(neap_estimate(f.space, S("b"), NULL, 0, &keys, &bytes, &err));
-  CHECK(keys == 2 && bytes == 7);
-  OK(neap_estimate(f.space, NULL, 0, S("b"), &keys, &bytes, &err));
-  CHECK(keys == 1 && bytes == 2);
-  free_unchanged(f);
 }
 
 TEST(bad_reads_are_refused) {

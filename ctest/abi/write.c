@@ -2,15 +2,6 @@
 
 #include "harness.h"
 
-TEST(puts_replace_and_deletes_remove) {
-  fixture f = open_sample("db");
-  OK(neap_put(f.space, S("a"), S("new"), &err));
-  OK(neap_delete(f.space, S("b"), &err));
-  OK(neap_delete(f.space, S("never there"), &err));
-  CHECK(holds(f.space, "a=new c=333 "));
-  free_fixture(f);
-}
-
 TEST(null_is_the_empty_string) {
   fixture f = open_sample("db");
   size_t len = 1;
@@ -22,24 +13,10 @@ TEST(null_is_the_empty_string) {
   free_fixture(f);
 }
 
-TEST(a_key_may_reach_its_limit_and_a_bound_pass_it) {
+TEST(the_to_end_flag_does_not_undo_a_bound) {
   fixture f = open_sample("db");
-  static char key[NEAP_MAX_KEY_BYTES + 1];
-  OK(neap_put(f.space, key, NEAP_MAX_KEY_BYTES, S("long"), &err));
-  OK(neap_exists(f.space, key, NEAP_MAX_KEY_BYTES, &err));
-  OK(neap_delete_range(f.space, NULL, 0, key, sizeof key, 0, &err));
-  CHECK(holds(f.space, SAMPLE));
-  free_fixture(f);
-}
-
-TEST(a_range_delete_takes_its_lower_bound_and_not_its_upper) {
-  fixture f = open_sample("db");
-  OK(neap_delete_range(f.space, S("c"), S("a"), 0, &err));
-  CHECK(holds(f.space, SAMPLE));
   OK(neap_delete_range(f.space, S("a"), S("b"), NEAP_DELETE_TO_END, &err));
   CHECK(holds(f.space, "b=22 c=333 "));
-  OK(neap_delete_range(f.space, S("c"), NULL, 0, NEAP_DELETE_TO_END, &err));
-  CHECK(holds(f.space, "b=22 "));
   free_fixture(f);
 }
 

@@ -4,63 +4,18 @@
 
 #define LANDS_ON(key, call) (OK(call), CHECK(equals(landed_key, key)))
 
-static neap_iter *range(neap_space *space, const char *lower, const char *upper, uint32_t flags) {
+static neap_iter *open_whole(neap_space *space, uint32_t flags) {
   neap_iter *iter;
-  OK(neap_iter_open(space, S(lower), S(upper), flags, &iter, &err));
+  OK(neap_iter_open(space, NULL, 0, NULL, 0, flags, &iter, &err));
   return iter;
 }
 
-static neap_iter *prefix(neap_space *space, const char *start, uint32_t flags) {
-  neap_iter *iter;
-  OK(neap_iter_open_prefix(space, S(start), flags, &iter, &err));
-  return iter;
-}
-
-TEST(iterators_keep_to_their_range_and_flags) {
+TEST(a_seek_takes_bytes_that_the_iterator_has_just_given) {
   fixture f = open_sample("db");
-  CHECK(yields(range(f.space, "b", "", 0), "b=22 c=333 "));
-  CHECK(yields(range(f.space, "", "c", NEAP_ITER_REVERSE), "b=22 a=1 "));
-  CHECK(yields(range(f.space, "", "", NEAP_ITER_KEYS_ONLY), "a= b= c= "));
-  CHECK(yields(range(f.space, "c", "a", 0), ""));
-  OK(neap_put(f.space, S("b\xff"), S("x"), &err));
-  CHECK(yields(prefix(f.space, "b", 0), "b=22 b\xff=x "));
-  CHECK(yields(prefix(f.space, "b\xff", 0), "b\xff=x "));
-  CHECK(yields(prefix(f.space, "", NEAP_ITER_REVERSE | NEAP_ITER_KEYS_ONLY), "c= b\xff= b= a= "));
-  free_fixture(f);
-}
-
-TEST(an_iterator_sees_one_moment) {
-  fixture f = open_sample("db");
-  neap_iter *iter = range(f.space, "", "", 0);
-  OK(neap_space_clear(f.space, &err));
-  OK(neap_put(f.space, S("d"), S("4"), &err));
-  CHECK(yields(iter, SAMPLE));
-  free_fixture(f);
-}
-
-TEST(an_iterator_turns_and_comes_back_in) {
-  fixture f = open_sample("db");
-  neap_iter *iter = range(f.space, "", "", 0);
-  LANDS_ON("c", neap_iter_prev(iter, LANDING));
-  LANDS_ON("b", neap_iter_prev(iter, LANDING));
-  LANDS_ON("c", neap_iter_next(iter, LANDING));
-  GIVES(NEAP_DONE, neap_iter_next(iter, LANDING));
-  GIVES(NEAP_DONE, neap_iter_next(iter, LANDING));
-  LANDS_ON("c", neap_iter_prev(iter, LANDING));
-  neap_iter_free(iter);
-  free_unchanged(f);
-}
-
-TEST(seeks_land_at_or_beside_their_target) {
-  fixture f = open_sample("db");
-  neap_iter *iter = range(f.space, "", "", 0);
+  neap_iter *iter = open_whole(f.space, 0);
   LANDS_ON("b", neap_iter_seek(iter, S("aa"), LANDING));
-  CHECK(equals(landed_value, "22"));
   LANDS_ON("b", neap_iter_seek(iter, landed_key.data, landed_key.len, LANDING));
   LANDS_ON("b", neap_iter_seek_back(iter, landed_key.data, landed_key.len, LANDING));
-  LANDS_ON("a", neap_iter_seek_back(iter, S("aa"), LANDING));
-  LANDS_ON("b", neap_iter_next(iter, LANDING));
-  GIVES(NEAP_DONE, neap_iter_seek(iter, S("d"), LANDING));
   GIVES(NEAP_DONE, neap_iter_seek_back(iter, NULL, 0, LANDING));
   CHECK(yields(iter, SAMPLE));
   free_unchanged(f);
@@ -68,7 +23,7 @@ TEST(seeks_land_at_or_beside_their_target) {
 
 TEST(an_empty_value_has_a_real_address) {
   fixture f = open_sample("db");
-  neap_iter *iter = range(f.space, "", "", NEAP_ITER_KEYS_ONLY);
+  neap_iter *iter = open_whole(f.space, NEAP_ITER_KEYS_ONLY);
   OK(neap_iter_next(iter, LANDING));
   CHECK(landed_value.len == 0 && (uintptr_t)landed_value.data >= 4096);
   neap_iter_free(iter);
@@ -77,7 +32,7 @@ TEST(an_empty_value_has_a_real_address) {
 
 TEST(a_bulk_step_stops_at_the_count_the_buffer_or_the_end) {
   fixture f = open_sample("db");
-  neap_iter *iter = range(f.space, "", "", 0);
+  neap_iter *iter = open_whole(f.space, 0);
   char buffer[16];
   neap_entry_lens lens[4];
   size_t count;
@@ -115,7 +70,7 @@ TEST(bad_iterators_are_not_opened) {
 
 TEST(bad_moves_leave_an_iterator_where_it_is) {
   fixture f = open_sample("db");
-  neap_iter *iter = range(f.space, "", "", 0);
+  neap_iter *iter = open_whole(f.space, 0);
   const void *data;
   size_t len;
   REFUSED("iter is NULL", neap_iter_next(NULL, LANDING));

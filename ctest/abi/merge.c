@@ -2,27 +2,6 @@
 
 #include "harness.h"
 
-static uint64_t merged(neap_space *space, uint32_t op, uint64_t operand) {
-  neap_pinned *pinned;
-  const void *value;
-  size_t len;
-  uint64_t number;
-  OK(neap_merge_and_get(space, S("n"), op, U64(operand), &pinned, &value, &len, &err));
-  CHECK(len == sizeof number);
-  memcpy(&number, value, len);
-  neap_pinned_free(pinned);
-  return number;
-}
-
-TEST(integers_are_added_and_compared) {
-  fixture f = open_sample("db");
-  OK(neap_merge(f.space, S("n"), NEAP_MERGE_ADD, U64(5), &err));
-  CHECK(merged(f.space, NEAP_MERGE_ADD, 2) == 7);
-  CHECK(merged(f.space, NEAP_MERGE_ADD, (uint64_t)-3) == 4);
-  CHECK(merged(f.space, NEAP_MERGE_MAX, 3) == 4 && merged(f.space, NEAP_MERGE_MAX, 9) == 9);
-  free_fixture(f);
-}
-
 TEST(a_merged_value_outlives_its_database) {
   fixture f = open_sample("db");
   neap_pinned *pinned;
@@ -35,19 +14,6 @@ TEST(a_merged_value_outlives_its_database) {
   neap_pinned_free(pinned);
 }
 
-TEST(a_merge_in_a_batch_follows_the_changes_before_it) {
-  fixture f = open_sample("db");
-  neap_batch *batch = neap_batch_new();
-  OK(neap_batch_merge(batch, f.space, S("a"), NEAP_MERGE_APPEND, S("+"), &err));
-  OK(neap_batch_delete(batch, f.space, S("b"), &err));
-  OK(neap_batch_merge(batch, f.space, S("b"), NEAP_MERGE_APPEND, S("-"), &err));
-  OK(neap_commit(f.db, batch, 0, NULL, &err));
-  OK(neap_commit(f.db, batch, 0, NULL, &err));
-  CHECK(holds(f.space, "a=1++ b=- c=333 "));
-  neap_batch_free(batch);
-  free_fixture(f);
-}
-
 TEST(bad_merges_change_nothing) {
   fixture f = open_sample("db");
   REFUSED("space is NULL", neap_merge(NULL, S("n"), NEAP_MERGE_ADD, U64(1), &err));
@@ -56,8 +22,6 @@ TEST(bad_merges_change_nothing) {
   REFUSED("limit", neap_merge(f.space, S("n"), NEAP_MERGE_APPEND, "x", SIZE_MAX, &err));
   REFUSED("unknown merge op 0", neap_merge(f.space, S("n"), 0, U64(1), &err));
   REFUSED("operand is 3 bytes", neap_merge(f.space, S("n"), NEAP_MERGE_MAX, S("one"), &err));
-  REFUSED("value is 2 bytes", neap_merge(f.space, S("b"), NEAP_MERGE_ADD, U64(1), &err));
-  REFUSED("has not been set", neap_merge(f.space, S("n"), NEAP_MERGE_CUSTOM, S("x"), &err));
 
   neap_pinned *pinned = (neap_pinned *)&pinned;
   const void *value;
@@ -72,9 +36,6 @@ TEST(bad_merges_change_nothing) {
   neap_batch *batch = neap_batch_new();
   REFUSED("unknown merge op 5", neap_batch_merge(batch, f.space, S("n"), 5, U64(1), &err));
   REFUSED("needs 8", neap_batch_merge(batch, f.space, S("n"), add, S("one"), &err));
-  OK(neap_batch_delete(batch, f.space, S("a"), &err));
-  OK(neap_batch_merge(batch, f.space, S("b"), add, U64(1), &err));
-  REFUSED("value is 2 bytes", neap_commit(f.db, batch, 0, NULL, &err));
   neap_batch_free(batch);
   free_unchanged(f);
 }

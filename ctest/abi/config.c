@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 typedef struct {
-  atomic_int opened, checkpointed, closed;
+  atomic_int closed;
   // Set once the callback may use it.
   fixture *_Atomic f;
   atomic_int refusals;
@@ -13,8 +13,6 @@ typedef struct {
 
 static void listen(void *context, neap_level level, const char *message) {
   listener *heard = context;
-  heard->opened += level == NEAP_LEVEL_INFO && strstr(message, "opened");
-  heard->checkpointed += level == NEAP_LEVEL_DEBUG && strstr(message, "checkpointed");
   heard->closed += level == NEAP_LEVEL_INFO && strstr(message, "closed");
   fixture *f = heard->f;
   if (f) {
@@ -34,24 +32,10 @@ static fixture open_calling(neap_event_callback callback, void *context) {
   return f;
 }
 
-// The value of the first metric whose line starts with `name`.
-static double metric(neap_db *db, const char *name) {
-  static char text[1 << 17];
-  size_t len;
-  OK(neap_metrics(db, text, sizeof text - 1, &len, &err));
-  text[len] = 0;
-  for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-    if (strncmp(line, name, strlen(name)) == 0)
-      return strtod(strrchr(line, ' '), NULL);
-  fail(__FILE__, __LINE__, name);
-}
-
-TEST(the_callback_hears_from_opening_to_closing) {
+TEST(freeing_is_heard_as_closing_and_a_null_callback_hears_nothing) {
   listener heard = {0};
   fixture f = open_calling(listen, &heard);
-  CHECK(heard.opened == 1);
-  OK(neap_checkpoint(f.db, &err));
-  CHECK(heard.checkpointed > 0 && heard.closed == 0);
+  CHECK(heard.closed == 0);
   free_unchanged(f);
   CHECK(heard.closed == 1);
   free_unchanged(open_calling(NULL, NULL));
@@ -82,28 +66,21 @@ TEST(a_database_freed_in_a_callback_closes_with_its_last_handle) {
   free_unchanged(open_sample("victim"));
 }
 
-TEST(databases_share_resources) {
-  enum { BUDGET = 24 << 20 };
+TEST(a_configuration_keeps_its_resources) {
   neap_resources *resources;
   neap_config *config = neap_config_new();
-  neap_db *db;
-  OK(neap_resources_new(BUDGET, &resources, &err));
+  OK(neap_resources_new(24 << 20, &resources, &err));
   OK(neap_config_set_resources(config, resources, &err));
   neap_resources_free(resources);
-  REFUSED("shared resources", neap_open_with("db", "memory_budget=8MiB", config, &db, &err));
-  fixture one = open_sample_with("one", config), two = open_sample_with("two", config);
+  fixture f = open_sample_with("db", config);
   neap_config_free(config);
-  CHECK(metric(one.db, "neap_memory_budget_bytes") == BUDGET);
-  CHECK(metric(two.db, "neap_memory_budget_bytes") == BUDGET);
-  free_unchanged(one);
-  OK(neap_settle(two.db, &err));
-  free_unchanged(two);
+  OK(neap_settle(f.db, &err));
+  free_unchanged(f);
 }
 
-TEST(metrics_count_calls_and_say_what_room_they_need) {
+TEST(metrics_say_what_room_they_need) {
   fixture f = open_sample("db");
   size_t len = 0;
-  CHECK(metric(f.db, "neap_calls_total{call=\"put\"") == 3);
   GIVES(NEAP_BUFFER_TOO_SMALL, neap_metrics(f.db, NULL, 0, &len, &err));
   CHECK(len > 0);
   REFUSED("db is NULL", neap_metrics(NULL, NULL, 0, &len, &err));

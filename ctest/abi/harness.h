@@ -1,4 +1,4 @@
-// What the tests share. Each runs in a process of its own, in an empty working directory.
+// What the tests of the C ABI share. Each runs in a process of its own, in an empty directory.
 
 #ifndef HARNESS_H
 #define HARNESS_H

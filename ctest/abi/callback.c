@@ -42,71 +42,41 @@ static void release(void *context) {
   self->releases++;
 }
 
-// Gives "value,operand", or "key:operand" for an absent key. Refuses an empty operand.
-static int32_t join(void *context, const void *key, size_t key_len, const void *value,
-                    size_t value_len, const void *operand, size_t operand_len,
-                    neap_merge_result *result) {
+// Refuses every merge.
+static int32_t refuse(void *context, const void *key, size_t key_len, const void *value,
+                      size_t value_len, const void *operand, size_t operand_len,
+                      neap_merge_result *result) {
+  (void)key, (void)key_len, (void)value, (void)value_len;
   note_call(context);
-  bool is_absent = value_len == NEAP_ABSENT;
-  OK(neap_merge_result_append(result, is_absent ? key : value, is_absent ? key_len : value_len,
-                              &err));
-  OK(neap_merge_result_append(result, is_absent ? ":" : ",", 1, &err));
+  OK(neap_merge_result_append(result, operand, operand_len, &err));
   REFUSED("bytes is NULL", neap_merge_result_append(result, NULL, 1, &err));
   REFUSED("limit", neap_merge_result_append(result, "x", SIZE_MAX, &err));
-  return operand_len ? neap_merge_result_append(result, operand, operand_len, NULL) : -1;
+  return -1;
 }
 
-// Drops the key "old" and any whose value is "stale". Its other answers are all meant to keep.
-static uint32_t sift(void *context, const void *key, size_t key_len, neap_candidate *candidate) {
+// Gives an answer that has no name.
+static uint32_t shrug(void *context, const void *key, size_t key_len, neap_candidate *candidate) {
+  (void)key, (void)key_len;
   note_call(context);
-  if (equals((neap_bytes){key, key_len}, "old"))
-    return NEAP_FILTER_DROP;
-  neap_bytes value;
-  REFUSED("value_len is NULL", neap_candidate_value(candidate, &value.data, NULL, &err));
-  OK(neap_candidate_value(candidate, &value.data, &value.len, &err));
-  if (equals(value, "stale"))
-    return NEAP_FILTER_DROP;
-  return equals(value, "1") ? UINT32_MAX : NEAP_FILTER_KEEP;
+  const void *value;
+  REFUSED("value_len is NULL", neap_candidate_value(candidate, &value, NULL, &err));
+  return UINT32_MAX;
 }
 
 static void set_both(neap_space *space, witness *merging, witness *filtering) {
-  OK(neap_space_set_merge_operator(space, join, merging, release, &err));
-  OK(neap_space_set_filter(space, sift, filtering, release, &err));
+  OK(neap_space_set_merge_operator(space, refuse, merging, release, &err));
+  OK(neap_space_set_filter(space, shrug, filtering, release, &err));
 }
 
-TEST(a_merge_operator_decides_or_refuses) {
+TEST(a_filter_keeps_for_any_other_answer_and_is_released_when_removed) {
   fixture f = open_sample("db");
   witness seen = {0};
-  neap_batch *batch = neap_batch_new();
-  OK(neap_space_set_merge_operator(f.space, join, &seen, NULL, &err));
-  OK(neap_put(f.space, S("c"), S(""), &err));
-  OK(neap_merge(f.space, S("a"), NEAP_MERGE_CUSTOM, S("x"), &err));
-  REFUSED("refused the merge", neap_merge(f.space, S("b"), NEAP_MERGE_CUSTOM, S(""), &err));
-  OK(neap_batch_merge(batch, f.space, S("c"), NEAP_MERGE_CUSTOM, S("y"), &err));
-  OK(neap_batch_merge(batch, f.space, S("d"), NEAP_MERGE_CUSTOM, S("z"), &err));
-  OK(neap_commit(f.db, batch, 0, NULL, &err));
-  neap_batch_free(batch);
-  free_fixture(f);
-
-  f = reopen("db", NULL);
-  CHECK(holds(f.space, "a=1,x b=22 c=,y d=d:z "));
-  free_fixture(f);
-}
-
-TEST(a_filter_drops_by_key_or_value_until_it_is_removed) {
-  fixture f = open_sample("db");
-  witness seen = {0};
-  OK(neap_put(f.space, S("old"), S("x"), &err));
-  OK(neap_put(f.space, S("new"), S("stale"), &err));
-  OK(neap_space_set_filter(f.space, sift, &seen, release, &err));
+  OK(neap_space_set_filter(f.space, shrug, &seen, release, &err));
   OK(neap_reclaim(f.db, &err));
-  CHECK(holds(f.space, SAMPLE) && seen.releases == 0);
+  CHECK(holds(f.space, SAMPLE) && seen.calls >= 3 && seen.releases == 0);
   OK(neap_space_remove_filter(f.space, &err));
   CHECK(seen.releases == 1);
   OK(neap_space_remove_filter(f.space, &err));
-  OK(neap_put(f.space, S("old"), S("x"), &err));
-  OK(neap_reclaim(f.db, &err));
-  CHECK(holds(f.space, SAMPLE "old=x "));
   free_fixture(f);
   CHECK(seen.releases == 1);
 }
@@ -136,8 +106,8 @@ TEST(a_context_is_released_once_however_its_callback_ends) {
 
 static void check_released_on(neap_status status, const char *words, neap_space *space) {
   witness seen = {0};
-  FAILS(status, words, neap_space_set_merge_operator(space, join, &seen, release, &err));
-  FAILS(status, words, neap_space_set_filter(space, sift, &seen, release, &err));
+  FAILS(status, words, neap_space_set_merge_operator(space, refuse, &seen, release, &err));
+  FAILS(status, words, neap_space_set_filter(space, shrug, &seen, release, &err));
   CHECK(seen.releases == 2);
 }
 
@@ -193,7 +163,7 @@ TEST(a_context_may_own_a_handle_on_its_database) {
   owner *context = calloc(1, sizeof *context);
   CHECK(context);
   context->space = f.space;
-  OK(neap_space_set_filter(f.space, sift, context, free_owner, &err));
+  OK(neap_space_set_filter(f.space, shrug, context, free_owner, &err));
   neap_db_free(f.db);
   free_unchanged(reopen("db", NULL));
 }

@@ -2,64 +2,17 @@
 
 #include "harness.h"
 
-static bool is(neap_change change, uint32_t kind, const char *space, const char *key,
-               const char *value) {
-  return change.kind == kind && equals(change.space, space) && equals(change.key, key) &&
-         equals(change.value, value);
-}
-
-TEST(a_batch_describes_and_commits_changes_across_spaces) {
+TEST(a_batch_says_what_room_its_changes_need) {
   fixture f = open_sample("db");
-  neap_space *other;
   neap_batch *batch = neap_batch_new();
-  OK(neap_space_open(f.db, "other", NULL, &other, &err));
-  OK(neap_batch_put(batch, other, S("key"), S("value"), &err));
+  OK(neap_batch_put_expiring(batch, f.space, S("k"), S("v"), EXPIRY(UNSET, 0), &err));
   OK(neap_batch_delete(batch, f.space, S("a"), &err));
-  OK(neap_batch_delete_range(batch, f.space, S("x"), S("y"), 0, &err));
-  OK(neap_batch_delete_range(batch, f.space, S("c"), NULL, 0, NEAP_DELETE_TO_END, &err));
-  CHECK(neap_batch_count(batch) == 4 && neap_batch_size_bytes(batch) == 12);
-
-  neap_change changes[4];
+  neap_change changes[2];
   size_t count = 0;
-  GIVES(NEAP_BUFFER_TOO_SMALL, neap_batch_changes(batch, changes, 3, &count, &err));
-  CHECK(count == 4);
-  OK(neap_batch_changes(batch, changes, 4, &count, &err));
-  CHECK(is(changes[0], NEAP_CHANGE_PUT, "other", "key", "value"));
-  CHECK(is(changes[1], NEAP_CHANGE_DELETE, "s", "a", ""));
-  CHECK(is(changes[2], NEAP_CHANGE_DELETE_RANGE, "s", "x", "y"));
-  CHECK(is(changes[3], NEAP_CHANGE_DELETE_RANGE, "s", "c", ""));
-  CHECK(changes[2].mode == 0 && changes[3].mode == NEAP_DELETE_TO_END);
-
-  CHECK(holds(f.space, SAMPLE) && holds(other, ""));
-  OK(neap_commit(f.db, batch, 0, NULL, &err));
-  CHECK(holds(f.space, "b=22 ") && holds(other, "key=value ") && neap_batch_count(batch) == 4);
-  neap_batch_clear(batch);
-  CHECK(neap_batch_count(batch) == 0 && neap_batch_size_bytes(batch) == 0);
-  neap_batch_free(batch);
-  neap_space_free(other);
-  free_fixture(f);
-}
-
-TEST(a_batch_describes_expiries_and_merges_but_not_conditions) {
-  fixture f = open_sample("db");
-  neap_batch *batch = neap_batch_new();
-  const neap_expiry expiries[] = {EXPIRY(UNSET, 0), EXPIRY(NEVER, 0), EXPIRY(AFTER, 5),
-                                  EXPIRY(AT, 6)};
-  const uint32_t ops[] = {NEAP_MERGE_ADD, NEAP_MERGE_MAX, NEAP_MERGE_APPEND, NEAP_MERGE_CUSTOM};
-  OK(neap_batch_require(batch, f.space, S("a"), S("1"), &err));
-  for (size_t i = 0; i < 4; i++) {
-    OK(neap_batch_put_expiring(batch, f.space, S("k"), S("v"), expiries[i], &err));
-    OK(neap_batch_merge(batch, f.space, S("m"), ops[i], S("8 bytes!"), &err));
-  }
-  neap_change changes[8];
-  size_t count;
-  OK(neap_batch_changes(batch, changes, 8, &count, &err));
-  CHECK(count == 8);
-  for (size_t i = 0; i < 4; i++) {
-    neap_change put = changes[2 * i], merge = changes[2 * i + 1];
-    CHECK(is(put, NEAP_CHANGE_PUT, "s", "k", "v") && same_expiry(put.expiry, expiries[i]));
-    CHECK(is(merge, NEAP_CHANGE_MERGE, "s", "m", "8 bytes!") && merge.mode == ops[i]);
-  }
+  GIVES(NEAP_BUFFER_TOO_SMALL, neap_batch_changes(batch, changes, 1, &count, &err));
+  CHECK(count == 2);
+  OK(neap_batch_changes(batch, changes, 2, &count, &err));
+  CHECK(same_expiry(changes[0].expiry, EXPIRY(UNSET, 0)));
   neap_batch_free(batch);
   free_unchanged(f);
 }
@@ -114,21 +67,6 @@ TEST(bad_packed_changes_stop_the_call) {
   free_unchanged(f);
 }
 
-TEST(commits_are_numbered_in_order) {
-  fixture f = open_sample("db");
-  neap_batch *batch = neap_batch_new();
-  uint64_t sequence;
-  OK(neap_commit(f.db, batch, 0, &sequence, &err));
-  CHECK(sequence == f.sequence);
-  OK(neap_batch_put(batch, f.space, S("d"), S("4"), &err));
-  OK(neap_commit(f.db, batch, NEAP_COMMIT_SYNCED, &sequence, &err));
-  CHECK(sequence == f.sequence + 1);
-  OK(neap_commit(f.db, batch, NEAP_COMMIT_BUFFERED, &sequence, &err));
-  CHECK(sequence == f.sequence + 2 && sequence == last_sequence(f.db));
-  neap_batch_free(batch);
-  free_fixture(f);
-}
-
 TEST(a_batch_keeps_its_spaces_alive) {
   fixture f = open_sample("db");
   neap_batch *batch = neap_batch_new();
@@ -169,14 +107,11 @@ TEST(a_batch_may_reach_its_limit) {
   free_unchanged(f);
 }
 
-TEST(a_batch_belongs_to_one_database) {
+TEST(a_batch_belongs_to_one_database_until_it_is_cleared) {
   fixture f = open_sample("db"), other = open_sample("other");
   neap_batch *batch = neap_batch_new();
   OK(neap_batch_put(batch, f.space, S("a"), S("x"), &err));
   REFUSED("another database", neap_batch_put(batch, other.space, S("a"), S("x"), &err));
-  REFUSED("another database", neap_batch_delete(batch, other.space, S("a"), &err));
-  REFUSED("another database", neap_batch_delete_range(batch, other.space, S("a"), S("z"), 0, &err));
-  REFUSED("another database", neap_commit(other.db, batch, 0, NULL, &err));
   CHECK(neap_batch_count(batch) == 1);
   neap_batch_clear(batch);
   OK(neap_batch_put(batch, other.space, S("a"), S("x"), &err));

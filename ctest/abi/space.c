@@ -1,0 +1,49 @@
+// Key spaces.
+
+#include "harness.h"
+
+TEST(names_and_options_say_what_room_they_need) {
+  fixture f = open_sample("db");
+  neap_space *other;
+  char text[64];
+  size_t len = 0;
+  OK(neap_space_open(f.db, "other", "ttl=2h", &other, &err));
+  GIVES(NEAP_BUFFER_TOO_SMALL, neap_space_list(f.db, text, 7, &len, &err));
+  OK(neap_space_list(f.db, text, len, &len, &err));
+  CHECK(len == 8 && memcmp(text, "other\0s", len) == 0);
+  GIVES(NEAP_BUFFER_TOO_SMALL, neap_space_options(other, NULL, 0, &len, &err));
+  OK(neap_space_options(other, text, len, &len, &err));
+  CHECK(equals((neap_bytes){text, len}, "ttl=7200000ms,compression=none,keep_newest=all"));
+  neap_space_free(other);
+  free_fixture(f);
+}
+
+TEST(bad_space_calls_change_nothing) {
+  fixture f = open_sample("db");
+  neap_space *space = f.space;
+  size_t len;
+  GIVES(NEAP_NOT_FOUND, neap_space_open(f.db, "new", "create=false", &space, &err));
+  CHECK(!space && *neap_space_name(NULL) == 0);
+  REFUSED("db is NULL", neap_space_open(NULL, "new", NULL, &space, &err));
+  REFUSED("name is NULL", neap_space_open(f.db, NULL, NULL, &space, &err));
+  REFUSED("space is NULL", neap_space_open(f.db, "new", NULL, NULL, &err));
+  REFUSED("name is not UTF-8", neap_space_open(f.db, "\xff", NULL, &space, &err));
+  REFUSED("allowed: compression, create, keep_newest, ttl",
+          neap_space_open(f.db, "new", "colour=red", &space, &err));
+  REFUSED("at least 1ms", neap_space_open(f.db, "s", "ttl=0s", &space, &err));
+  REFUSED("none or lz4", neap_space_open(f.db, "s", "compression=zip", &space, &err));
+  REFUSED("space is NULL", neap_space_options(NULL, NULL, 0, &len, &err));
+  REFUSED("buffer is NULL", neap_space_options(f.space, NULL, 1, &len, &err));
+  REFUSED("len is NULL", neap_space_options(f.space, NULL, 0, NULL, &err));
+  REFUSED("db is NULL", neap_space_drop(NULL, "s", &err));
+  REFUSED("name is NULL", neap_space_drop(f.db, NULL, &err));
+  REFUSED("space is NULL", neap_space_clear(NULL, &err));
+  REFUSED("db is NULL", neap_space_list(NULL, NULL, 0, &len, &err));
+  REFUSED("buffer is NULL", neap_space_list(f.db, NULL, 1, &len, &err));
+  REFUSED("len is NULL", neap_space_list(f.db, NULL, 0, NULL, &err));
+  REFUSED("db is NULL", neap_db_usage(NULL, &(neap_usage){0}, &err));
+  REFUSED("usage is NULL", neap_db_usage(f.db, NULL, &err));
+  REFUSED("space is NULL", neap_space_usage(NULL, &(neap_usage){0}, &err));
+  REFUSED("usage is NULL", neap_space_usage(f.space, NULL, &err));
+  free_unchanged(f);
+}
