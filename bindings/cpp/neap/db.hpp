@@ -1,0 +1,158 @@
+// A database.
+
+#ifndef NEAP_DB_HPP
+#define NEAP_DB_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "batch.hpp"
+#include "detail/open.hpp"
+#include "feed.hpp"
+#include "snapshot.hpp"
+#include "transaction.hpp"
+
+namespace neap {
+
+// Destroying it closes the database, even if other handles remain.
+class Db : public detail::Owner<neap_db, detail::Closer> {
+public:
+  // A missing or empty directory becomes a new database; its parent must exist. One opener at a
+  // time may write, and any number may read while none does; others get Locked.
+  explicit Db(const std::filesystem::path &path, const Options &options = {})
+      : Db(path, options,
+           options.on_event ? std::make_shared<EventListener>(options.on_event) : nullptr) {}
+
+  // Wakes blocked calls, waits for running writes, syncs, and releases the directory. It may be
+  // repeated. Unlike the destructor it reports a failure, after which it is closed all the same.
+  void close() { detail::call(neap_close, native_handle()); }
+
+  // Spaces
+
+  [[nodiscard]] Space space(std::string_view name, const SpaceOptions &options = {}) {
+    auto *const native = detail::output<neap_space *>(
+        neap_space_open, native_handle(), c_name(name).c_str(), detail::to_text(options).c_str());
+    if (native == nullptr)
+      throw NotFound("there is no space \"" + std::string(name) + '"');
+    return {native, listener_};
+  }
+
+  [[nodiscard]] std::vector<std::string> space_names() const {
+    return detail::read_names(
+        [this](auto... room) { return detail::call(neap_space_list, native_handle(), room...); });
+  }
+
+  // Removes the space and its data, and returns whether it was there.
+  bool drop_space(std::string_view name) {
+    return detail::succeeds(neap_space_drop, native_handle(), c_name(name).c_str());
+  }
+
+  // Commits
+
+  // Applies all of the batch or none of it, and returns the commit's number. Throws Conflict if a
+  // condition does not hold. The durability is the database's unless one is given.
+  std::uint64_t commit(const Batch &batch, std::optional<Durability> durability = {}) {
+    return detail::committed(try_commit(batch, durability));
+  }
+
+  // As commit, but a conflict is an empty result.
+  [[nodiscard]] std::optional<std::uint64_t> try_commit(const Batch &batch,
+                                                        std::optional<Durability> durability = {}) {
+    std::uint64_t sequence = 0;
+    if (detail::Relay().call(neap_commit, native_handle(), batch.native_handle(),
+                             detail::commit_flags(durability), &sequence) != NEAP_OK)
+      return std::nullopt;
+    return sequence;
+  }
+
+  [[nodiscard]] Transaction transaction() {
+    return Transaction(detail::output<neap_transaction *>(neap_transaction_begin, native_handle()));
+  }
+
+  [[nodiscard]] Snapshot snapshot() const {
+    return Snapshot(detail::output<neap_snapshot *>(neap_snapshot_open, native_handle()));
+  }
+
+  // Feeds
+
+  // The commits after `sequence`, such as a snapshot's. The log is kept only while the feed lives.
+  [[nodiscard]] Feed changes_after(std::uint64_t sequence) const {
+    return Feed(detail::output<neap_feed *>(neap_feed_open, native_handle(), sequence));
+  }
+
+  // The changes that `name` has not acknowledged. A new consumer starts at the last commit, and the
+  // log is kept for it across restarts.
+  [[nodiscard]] Feed consumer(std::string_view name) {
+    return Feed(
+        detail::output<neap_feed *>(neap_consumer_open, native_handle(), c_name(name).c_str()));
+  }
+
+  [[nodiscard]] std::vector<Consumer> consumers() const {
+    std::vector<std::uint64_t> positions;
+    std::size_t count = NEAP_MAX_CONSUMERS;
+    auto names = detail::read_names([&](auto... room) {
+      positions.resize(count);
+      return detail::call(neap_consumer_list, native_handle(), room..., positions.data(),
+                          positions.size(), &count);
+    });
+    std::vector<Consumer> all;
+    all.reserve(names.size());
+    for (std::size_t i = 0; i < names.size(); i++)
+      all.push_back({std::move(names[i]), positions[i]});
+    return all;
+  }
+
+  // Returns whether it was there.
+  bool remove_consumer(std::string_view name) {
+    return detail::succeeds(neap_consumer_remove, native_handle(), c_name(name).c_str());
+  }
+
+  // Upkeep. All of it also happens by itself.
+
+  // Makes every write that has returned durable.
+  void sync() { detail::call(neap_sync, native_handle()); }
+
+  // Syncs and indexes every write so far, so that the next open need not replay it.
+  void checkpoint() { detail::call(neap_checkpoint, native_handle()); }
+
+  // Does the work of an idle database now. After a bulk load, this gives the fastest reads at once.
+  void settle() { detail::call(neap_settle, native_handle()); }
+
+  // Expires what is due, runs the filters, and gives back every dead byte that nothing holds.
+  void reclaim() { detail::Relay().call(neap_reclaim, native_handle()); }
+
+  // Figures
+
+  [[nodiscard]] Usage usage() const {
+    return detail::output<Usage>(neap_db_usage, native_handle());
+  }
+
+  // In Prometheus's text format.
+  [[nodiscard]] std::string metrics() const {
+    const auto read = [this](auto... room) {
+      return detail::call(neap_metrics, native_handle(), room...);
+    };
+    return detail::read_string(read).value();
+  }
+
+private:
+  Db(const std::filesystem::path &path, const Options &options,
+     const std::shared_ptr<EventListener> &listener)
+      : Owner(detail::open(path.native(), options, listener.get()), detail::Closer(listener)),
+        listener_(listener) {}
+
+  static std::string c_name(std::string_view name) { return detail::c_string(name, "the name"); }
+
+  std::weak_ptr<EventListener> listener_;
+};
+
+} // namespace neap
+
+#endif

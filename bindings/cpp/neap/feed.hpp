@@ -1,0 +1,96 @@
+// The change feed.
+
+#ifndef NEAP_FEED_HPP
+#define NEAP_FEED_HPP
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "change.hpp"
+#include "detail/owner.hpp"
+#include "detail/page.hpp"
+
+namespace neap {
+
+struct FeedEntry : Change {
+  std::uint64_t sequence = 0; // Its commit's. The engine's own commits leave gaps.
+  bool ends_commit = false;
+};
+
+struct Consumer {
+  std::string name;
+  std::uint64_t position = 0; // The last commit that it has acknowledged.
+};
+
+// Reads durable changes in commit order.
+//
+// Each read waits for one change or more, and lends them until the next. A commit may span several
+// reads. Db::close ends a wait with Closed, and FellBehind means that the next changes are gone.
+class Feed : public detail::Owner<neap_feed, detail::Free<neap_feed_free>> {
+public:
+  const std::vector<FeedEntry> &read() & { return read_within(NEAP_FOREVER); }
+
+  // Gives no changes if the time runs out.
+  template <class Rep, class Period>
+  const std::vector<FeedEntry> &read(std::chrono::duration<Rep, Period> timeout) & {
+    return read_within(detail::to_ms(timeout));
+  }
+
+  // Takes a std::stop_token or its like. Gives no changes once a stop is requested, which a waiting
+  // thread notices within 50 ms.
+  template <class StopToken, class = decltype(std::declval<const StopToken &>().stop_requested())>
+  const std::vector<FeedEntry> &read(const StopToken &stop) & {
+    while (!stop.stop_requested()) {
+      if (const auto &entries = read_within(stop_check_ms); !entries.empty())
+        return entries;
+    }
+    static const std::vector<FeedEntry> none;
+    return none;
+  }
+
+  // The number of the last commit that has been read to its end.
+  [[nodiscard]] std::uint64_t position() const { return neap_feed_position(native_handle()); }
+
+  // Records, in a synced commit, that this consumer is done with every commit up to `sequence`. A
+  // number past the position skips ahead. Throws NotFound if the consumer has been removed.
+  void acknowledge(std::uint64_t sequence) {
+    if (!detail::succeeds(neap_feed_acknowledge, native_handle(), sequence))
+      throw NotFound("the feed's consumer has been removed");
+  }
+
+private:
+  static constexpr std::uint64_t stop_check_ms = 50;
+  static constexpr std::size_t entries_per_read = 256;
+
+  friend class Db;
+  explicit Feed(neap_feed *native) noexcept : Owner(native) {}
+
+  const std::vector<FeedEntry> &read_within(std::uint64_t timeout_ms) {
+    return page_.fill(entries_per_read, [&](auto... room) {
+      return detail::call(neap_feed_read, native_handle(), timeout_ms, room...);
+    });
+  }
+
+  struct Format {
+    static std::size_t size(const neap_feed_entry &head) {
+      return head.space_len + head.change.key_len + head.change.value_len;
+    }
+    static FeedEntry unpack(const neap_feed_entry &head, const char *&packed) {
+      const auto space = detail::take(packed, head.space_len);
+      const auto key = detail::take(packed, head.change.key_len);
+      const auto value = detail::take(packed, head.change.value_len);
+      return {detail::to_change(head.change, space, key, value), head.sequence,
+              (head.flags & NEAP_FEED_ENDS_COMMIT) != 0};
+    }
+  };
+
+  detail::Page<neap_feed_entry, FeedEntry, Format> page_;
+};
+
+} // namespace neap
+
+#endif
