@@ -101,13 +101,29 @@ COMMAND(reclaim) {
   return neap_reclaim(handle(0, DB), &err);
 }
 
+// Makes one of the calls that copy text to a buffer, with as much room as it needs.
+static neap_status fetch(neap_status (*call)(neap_db *, void *, size_t, size_t *, neap_error **),
+                         char **buffer, size_t *len) {
+  neap_status status = NEAP_BUFFER_TOO_SMALL;
+  for (*len = 0; status == NEAP_BUFFER_TOO_SMALL;) {
+    *buffer = scratch(*len);
+    status = call(handle(0, DB), *buffer, *len, len, &err);
+  }
+  return status;
+}
+
 COMMAND(metrics) {
-  size_t len = 0;
-  char *buffer;
-  neap_status status;
-  do {
-    buffer = scratch(len);
-    status = neap_metrics(handle(0, DB), buffer, len, &len, &err);
-  } while (status == NEAP_BUFFER_TOO_SMALL);
-  return say_if_found(status, buffer, len);
+  char *metrics;
+  size_t len;
+  neap_status status = fetch(neap_metrics, &metrics, &len);
+  return say_if_found(status, metrics, len);
+}
+
+COMMAND(spaces) {
+  char *names;
+  size_t len;
+  neap_status status = fetch(neap_space_list, &names, &len);
+  for (const char *name = names; status == NEAP_OK && name < names + len; name += strlen(name) + 1)
+    say_text(name);
+  return status;
 }

@@ -23,19 +23,6 @@ COMMAND(options) {
   return say_if_found(status, options, len);
 }
 
-COMMAND(spaces) {
-  size_t len = 0;
-  char *names;
-  neap_status status;
-  do {
-    names = scratch(len);
-    status = neap_space_list(handle(0, DB), names, len, &len, &err);
-  } while (status == NEAP_BUFFER_TOO_SMALL);
-  for (const char *name = names; status == NEAP_OK && name < names + len; name += strlen(name) + 1)
-    say_text(name);
-  return status;
-}
-
 COMMAND(clear) {
   return neap_space_clear(handle(0, SPACE), &err);
 }
