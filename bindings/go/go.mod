@@ -1,0 +1,3 @@
+module github.com/neap-db/neap/bindings/go
+
+go 1.24
