@@ -120,7 +120,7 @@ std::vector<neap_bytes> lend_keys(const Keys &keys) {
   static_assert(std::is_reference_v<Key> || std::is_trivially_destructible_v<Key>,
                 "the keys must outlive the loop over them");
   std::vector<neap_bytes> lent;
-  for (const auto &key : keys)
+  for (const auto &key : keys) // NOLINTNEXTLINE(performance-*): not every range knows its size.
     lent.push_back(bytes_if_any(std::string_view(key)));
   return lent;
 }
