@@ -7,6 +7,8 @@ package neap
 #cgo nocallback neap_batch_put_expiring
 #cgo noescape neap_batch_delete
 #cgo nocallback neap_batch_delete
+#cgo noescape neap_batch_delete_range
+#cgo nocallback neap_batch_delete_range
 #cgo noescape neap_batch_merge
 #cgo nocallback neap_batch_merge
 #cgo noescape neap_batch_require

@@ -10,7 +10,9 @@ static void on_event(void *context, neap_level level, const char *message) {
   neapgoEvent((uintptr_t)context, level, (char *)message);
 }
 
-static void on_release(void *context) { neapgoRelease((uintptr_t)context); }
+static void on_release(void *context) {
+  neapgoRelease((uintptr_t)context);
+}
 
 static uint32_t on_filter(void *context, const void *key, size_t key_len,
                           neap_candidate *candidate) {

@@ -39,7 +39,10 @@ func (l *latch) close() (wasOpen, last bool) {
 
 func (l *latch) closed() bool { return l.state.Load()&closedBit != 0 }
 
-var errInUse = errorf(ErrInvalid, "the handle is in use by another call")
+var (
+	errInUse = errorf(ErrInvalid, "the handle is in use by another call")
+	errZero  = errorf(ErrInvalid, "the handle is a zero value; use its constructor")
+)
 
 // A handle owns a C object that has one user at a time. ptr is valid between enter and leave.
 type handle[P any] struct {
@@ -57,6 +60,8 @@ func (h *handle[P]) own(ptr P, free func(P)) {
 
 func (h *handle[P]) enter() error {
 	switch {
+	case h.free == nil:
+		return errZero
 	case h.latch.claim():
 		return nil
 	case h.latch.closed():

@@ -13,7 +13,8 @@ const (
 // A stage gathers the puts and deletes of a batch or a transaction, to cross to C in bulk.
 //
 // So that errors come from the calls that cause them, it takes only what C has no cause to refuse:
-// small changes, within the limits, to the space of the last change that C accepted.
+// small changes, within the limits, to the space of the last change that C accepted, while its
+// database is open.
 type stage struct {
 	space   *Space
 	data    []byte
@@ -30,7 +31,7 @@ type stage struct {
 // hold stages a change, or returns false if the caller must flush and then give it to C itself.
 func (s *stage) hold(space *Space, kind C.uint32_t, key, value []byte, expiry Expiry) bool {
 	n := len(key) + len(value)
-	if space != s.space || space == nil || n > maxStagedChange ||
+	if space != s.space || space.db.closed.Load() || n > maxStagedChange ||
 		len(s.data)+n > maxStagedSize || len(s.changes) == maxStagedCount ||
 		s.count >= MaxBatchLen || s.size+int64(n) > MaxBatchSize {
 		return false

@@ -134,9 +134,6 @@ func (tx *Tx) Delete(space *Space, key []byte) error {
 }
 
 func (tx *Tx) write(space *Space, kind C.uint32_t, key, value []byte, expiry Expiry) error {
-	if tx.db.closed.Load() {
-		return ErrClosed
-	}
 	if err := tx.enter(); err != nil {
 		return err
 	}

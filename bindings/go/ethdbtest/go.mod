@@ -1,0 +1,10 @@
+module github.com/neap-db/neap/bindings/go/ethdbtest
+
+go 1.24.0
+
+require (
+	github.com/ethereum/go-ethereum v1.17.0
+	github.com/neap-db/neap/bindings/go v0.0.0
+)
+
+replace github.com/neap-db/neap/bindings/go => ../
