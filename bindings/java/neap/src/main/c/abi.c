@@ -1,0 +1,83 @@
+// Holds the numbers in Abi.java to those of the header.
+
+#include "glue.h"
+
+#define CHECK(name, value) _Static_assert(dev_neap_Abi_##name == (value), "Abi." #name " is wrong")
+#define CONSTANT(name) CHECK(name, NEAP_##name)
+#define SIZE(name, type) CHECK(name##_SIZE, sizeof(type))
+#define OFFSET(name, type, field) CHECK(name, offsetof(type, field))
+
+CHECK(ABSENT, (jlong)NEAP_ABSENT);
+CONSTANT(NOT_FOUND);
+CONSTANT(BUFFER_TOO_SMALL);
+CONSTANT(CONFLICT);
+CONSTANT(INVALID_ARGUMENT);
+CONSTANT(CLOSED);
+CONSTANT(LOCKED);
+CONSTANT(READ_ONLY);
+CONSTANT(NO_SPACE);
+CONSTANT(IO);
+CONSTANT(CORRUPT);
+CONSTANT(UNSUPPORTED);
+CONSTANT(INTERNAL);
+CONSTANT(SPACE_DROPPED);
+CONSTANT(FELL_BEHIND);
+CONSTANT(LEVEL_ERROR);
+CONSTANT(LEVEL_WARN);
+CONSTANT(LEVEL_INFO);
+CONSTANT(MAX_KEY_BYTES);
+CONSTANT(MAX_VALUE_BYTES);
+CONSTANT(MAX_CONSUMERS);
+CONSTANT(DELETE_TO_END);
+CONSTANT(COMMIT_SYNCED);
+CONSTANT(COMMIT_BUFFERED);
+CONSTANT(ITER_REVERSE);
+CONSTANT(ITER_KEYS_ONLY);
+CONSTANT(FEED_ENDS_COMMIT);
+CONSTANT(EXPIRY_UNSET);
+CONSTANT(EXPIRY_NEVER);
+CONSTANT(EXPIRY_AFTER);
+CONSTANT(EXPIRY_AT);
+CONSTANT(MERGE_ADD);
+CONSTANT(MERGE_MAX);
+CONSTANT(MERGE_APPEND);
+CONSTANT(MERGE_CUSTOM);
+CONSTANT(CHANGE_PUT);
+CONSTANT(CHANGE_DELETE);
+CONSTANT(CHANGE_DELETE_RANGE);
+CONSTANT(CHANGE_MERGE);
+CONSTANT(CHANGE_REQUIRE);
+CONSTANT(CHANGE_EXPIRED);
+CONSTANT(CHANGE_SPACE_DEFINED);
+CONSTANT(CHANGE_SPACE_DROPPED);
+
+SIZE(BYTES, neap_bytes);
+OFFSET(BYTES_LEN, neap_bytes, len);
+
+SIZE(EXPIRY, neap_expiry);
+OFFSET(EXPIRY_MS, neap_expiry, ms);
+
+SIZE(USAGE, neap_usage);
+OFFSET(USAGE_DEAD, neap_usage, dead_bytes);
+OFFSET(USAGE_HELD, neap_usage, held_bytes);
+
+SIZE(LENS, neap_entry_lens);
+OFFSET(LENS_VALUE, neap_entry_lens, value_len);
+
+SIZE(PACKED, neap_packed_change);
+OFFSET(PACKED_MODE, neap_packed_change, mode);
+OFFSET(PACKED_EXPIRY, neap_packed_change, expiry);
+OFFSET(PACKED_KEY_LEN, neap_packed_change, key_len);
+OFFSET(PACKED_VALUE_LEN, neap_packed_change, value_len);
+
+SIZE(DESCRIBED, neap_change);
+OFFSET(PACKED_MODE, neap_change, mode);
+OFFSET(PACKED_EXPIRY, neap_change, expiry);
+OFFSET(DESCRIBED_SPACE, neap_change, space);
+OFFSET(DESCRIBED_KEY, neap_change, key);
+OFFSET(DESCRIBED_VALUE, neap_change, value);
+
+SIZE(FEED, neap_feed_entry);
+OFFSET(FEED_FLAGS, neap_feed_entry, flags);
+OFFSET(FEED_SPACE_LEN, neap_feed_entry, space_len);
+OFFSET(FEED_CHANGE, neap_feed_entry, change);

@@ -1,0 +1,152 @@
+package dev.neap;
+
+import dev.neap.ExclusiveHandle.Lease;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/**
+ * Walks a range in either direction, as it was when the cursor was opened. For a plain loop, a
+ * {@link Scan} is simpler and faster.
+ *
+ * <p>Each step or seek returns the entry that it lands on, or null past an end. A new cursor stands
+ * outside the range, and one that has run off an end comes back in at that end. Until it is closed,
+ * the memory and files of its moment are not given back.
+ */
+public final class Cursor implements AutoCloseable {
+  static final int MAX_BULK_ENTRIES = 1024;
+
+  /** Small enough that the entries are still in the processor's cache when Java reads them. */
+  private static final int MAX_BULK_BYTES = 64 << 10;
+
+  private final ExclusiveHandle handle;
+  private final SharedHandle database;
+
+  private interface PackedConsumer {
+    void accept(int offset, int keyLength, int valueLength);
+  }
+
+  Cursor(long address, SharedHandle database) {
+    this.handle = new ExclusiveHandle("cursor", address, Jni::iterFree, database);
+    this.database = database;
+  }
+
+  /** Steps to the next entry, which for a new cursor is the first. */
+  public Entry next() {
+    return step(false);
+  }
+
+  /** Steps to the entry before, which for a new cursor is the last. */
+  public Entry previous() {
+    return step(true);
+  }
+
+  /** Goes to the least key that is at or after {@code target}, even in a reversed cursor. */
+  public Entry seekCeiling(byte[] target) {
+    return seek(false, target);
+  }
+
+  /** Goes to the greatest key that is at or before {@code target}, even in a reversed cursor. */
+  public Entry seekFloor(byte[] target) {
+    return seek(true, target);
+  }
+
+  /** Takes up to {@code maxCount} steps at once. Only an empty list means the end. */
+  public List<Entry> next(int maxCount) {
+    if (maxCount < 1) {
+      throw new InvalidArgumentException("the count must be at least 1, not " + maxCount);
+    }
+    var entries = new ArrayList<Entry>(Math.min(maxCount, 64));
+    try (Lease lease = handle.lease();
+        Call call = database.enter()) {
+      Memory out = call.output();
+      PackedConsumer copy =
+          (at, keyLength, valueLength) ->
+              entries.add(
+                  new Entry(out.bytes(at, keyLength), out.bytes(at + keyLength, valueLength)));
+      stepMany(lease, call, maxCount, copy, entries::add);
+    }
+    return entries;
+  }
+
+  /** Releases the cursor. */
+  @Override
+  public void close() {
+    handle.close();
+  }
+
+  /** As {@link #next(int)}, but lends the entries, and says whether there were any. */
+  boolean visitNext(int maxCount, BiConsumer<? super ByteBuffer, ? super ByteBuffer> visitor) {
+    try (Lease lease = handle.lease();
+        Call call = database.enter()) {
+      ByteBuffer key = call.output().buffer().asReadOnlyBuffer();
+      ByteBuffer value = key.duplicate();
+      PackedConsumer lend =
+          (at, keyLength, valueLength) -> {
+            checkOpen();
+            int end = at + keyLength;
+            visitor.accept(
+                key.limit(end).position(at), value.limit(end + valueLength).position(end));
+          };
+      return stepMany(lease, call, maxCount, lend, entry -> visit(entry, visitor));
+    }
+  }
+
+  private static void visit(
+      Entry entry, BiConsumer<? super ByteBuffer, ? super ByteBuffer> visitor) {
+    visitor.accept(
+        ByteBuffer.wrap(entry.key()).asReadOnlyBuffer(),
+        ByteBuffer.wrap(entry.value()).asReadOnlyBuffer());
+  }
+
+  void checkOpen() {
+    handle.checkOpen();
+    database.checkOpen();
+  }
+
+  private boolean stepMany(
+      Lease lease, Call call, int maxCount, PackedConsumer packed, Consumer<Entry> large) {
+    int room = Math.min(maxCount, MAX_BULK_ENTRIES);
+    Memory lens = call.allocate((long) room * Abi.LENS_SIZE);
+    int count =
+        Jni.iterNextMany(
+            lease.handle(), call.output().address(), MAX_BULK_BYTES, lens.address(), room);
+    if (count == Abi.FIRST_TOO_LARGE) {
+      large.accept(step(lease, call, false));
+    }
+    for (int i = 0, offset = 0; i < count; i++) {
+      int keyLength = lens.length(i * Abi.LENS_SIZE);
+      int valueLength = lens.length(i * Abi.LENS_SIZE + Abi.LENS_VALUE);
+      packed.accept(offset, keyLength, valueLength);
+      offset += keyLength + valueLength;
+    }
+    return count != 0;
+  }
+
+  private Entry step(boolean back) {
+    try (Lease lease = handle.lease();
+        Call call = database.enter()) {
+      return step(lease, call, back);
+    }
+  }
+
+  private static Entry step(Lease lease, Call call, boolean back) {
+    return landing(call, Jni.iterStep(lease.handle(), back, call.output().address()));
+  }
+
+  private Entry seek(boolean back, byte[] target) {
+    try (Lease lease = handle.lease();
+        Call call = database.enter()) {
+      long out = call.output().address();
+      return landing(
+          call, Jni.iterSeek(lease.handle(), back, call.pass(target), target.length, out));
+    }
+  }
+
+  private static Entry landing(Call call, boolean found) {
+    Memory out = call.output();
+    return found ? new Entry(out.referencedBytes(0), out.referencedBytes(Abi.BYTES_SIZE)) : null;
+  }
+}

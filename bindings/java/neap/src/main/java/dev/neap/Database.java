@@ -1,0 +1,254 @@
+package dev.neap;
+
+import dev.neap.ExclusiveHandle.Lease;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+
+/**
+ * A directory of named {@linkplain Space spaces}. Open it once, and share it between threads.
+ *
+ * <p>One opener at a time may write, and any number may read while none does. Others get a {@link
+ * LockedException}.
+ */
+public final class Database implements AutoCloseable {
+  private final Set<Callback> callbacks = ConcurrentHashMap.newKeySet();
+  private final SharedHandle handle;
+
+  private Database(byte[] path, Options options) {
+    long events = options.listener == null ? 0 : Callback.register(options.listener, callbacks);
+    long db = 0;
+    try (Call call =
+        options.resources == null ? SharedHandle.NULL.enter() : options.resources.handle.enter()) {
+      db =
+          Jni.open(
+              call.passString(path), call.passString(options.toString()), call.handle(), events);
+    } finally {
+      if (db == 0) {
+        Jni.contextFree(events);
+      }
+    }
+    if (db == 0) {
+      throw new NotFoundException("there is no database at " + Text.decode(path));
+    }
+    LongConsumer free = Jni::dbFree;
+    handle =
+        new SharedHandle("database", db, free.andThen(freed -> Jni.contextFree(events)), callbacks);
+  }
+
+  /** Opens a database with the {@linkplain Options#defaults default options}. */
+  public static Database open(Path directory) {
+    return open(directory, Options.defaults());
+  }
+
+  /**
+   * Opens a database, and recovers it if it was not closed. A missing or empty directory becomes a
+   * new one; its parent must exist.
+   */
+  public static Database open(Path directory, Options options) {
+    return new Database(Text.encode(directory), options);
+  }
+
+  /** Opens the database whose path is this string in UTF-8, whatever the locale. */
+  public static Database open(String directory, Options options) {
+    return new Database(Text.encode(directory), options);
+  }
+
+  /** Returns the version of the native library. */
+  public static String version() {
+    return Text.at(Jni.version());
+  }
+
+  /** Opens a space, and creates it if it is missing. */
+  public Space space(String name) {
+    return space(name, SpaceOptions.defaults());
+  }
+
+  /** Opens a space. Creating it or changing its options is a synced commit. */
+  public Space space(String name, SpaceOptions options) {
+    try (Call call = handle.enter()) {
+      long space =
+          Jni.spaceOpen(call.handle(), call.passString(name), call.passString(options.toString()));
+      if (space == 0) {
+        throw new NotFoundException("there is no space called " + name);
+      }
+      return new Space(space, handle, callbacks);
+    }
+  }
+
+  /** Returns the names of all spaces, in order. */
+  public List<String> spaceNames() {
+    try (Call call = handle.enter()) {
+      return Text.decodeNames(call.fetch((out, room) -> Jni.spaceList(call.handle(), out, room)));
+    }
+  }
+
+  /**
+   * Removes a space and its data, and says whether it was there. Its objects then throw {@link
+   * SpaceDroppedException}, but snapshots and scans from before go on reading it.
+   */
+  public boolean dropSpace(String name) {
+    try (Call call = handle.enter()) {
+      return Jni.spaceDrop(call.handle(), call.passString(name));
+    }
+  }
+
+  /**
+   * Applies all of a batch or none of it, and leaves the batch as it is.
+   *
+   * @return the sequence number of the commit, or of the last one if the batch has no changes
+   * @throws ConflictException if one of its conditions does not hold
+   */
+  public long commit(Batch batch) {
+    return commit(batch, Durability.DEFAULT_FLAGS);
+  }
+
+  /** As {@link #commit(Batch)}, with a durability of its own. */
+  public long commit(Batch batch, Durability durability) {
+    return commit(batch, durability.flags);
+  }
+
+  /** Takes a snapshot, which is cheap. */
+  public Snapshot snapshot() {
+    return Snapshot.of(handle);
+  }
+
+  /** Begins a transaction. {@link #transact} also commits and retries one. */
+  public Transaction begin() {
+    try (Call call = handle.enter()) {
+      return new Transaction(Jni.transactionBegin(call.handle()), handle);
+    }
+  }
+
+  /**
+   * Runs {@code work} in a transaction and commits it, again and again until there is no conflict,
+   * and returns its last result. If it throws, nothing is committed.
+   */
+  public <T> T transact(Function<? super Transaction, ? extends T> work) {
+    while (true) {
+      try (Transaction transaction = begin()) {
+        T result = work.apply(transaction);
+        if (transaction.end(Durability.DEFAULT_FLAGS) >= 0) {
+          return result;
+        }
+      }
+    }
+  }
+
+  /**
+   * Opens a feed of the commits after a sequence number, such as a snapshot's. Earlier commits are
+   * there only as far as the log still holds them.
+   */
+  public Feed feed(long afterSequence) {
+    try (Call call = handle.enter()) {
+      return new Feed(Jni.feedOpen(call.handle(), Feed.checkSequence(afterSequence)), handle);
+    }
+  }
+
+  /**
+   * Opens a feed of the changes that a named consumer has not {@linkplain Feed#acknowledge
+   * acknowledged}. A new one starts at the last commit. The log is kept for it across restarts,
+   * until it is removed.
+   */
+  public Feed consumer(String name) {
+    try (Call call = handle.enter()) {
+      return new Feed(Jni.consumerOpen(call.handle(), call.passString(name)), handle);
+    }
+  }
+
+  /** Returns the last commit that each consumer has acknowledged, in the order of their names. */
+  public Map<String, Long> consumers() {
+    try (Call call = handle.enter()) {
+      Memory positions = call.allocate(Abi.MAX_CONSUMERS * Long.BYTES);
+      byte[] names =
+          call.fetch(
+              (out, room) -> Jni.consumerList(call.handle(), out, room, positions.address()));
+      var consumers = new LinkedHashMap<String, Long>();
+      for (String name : Text.decodeNames(names)) {
+        consumers.put(name, positions.buffer().getLong(consumers.size() * Long.BYTES));
+      }
+      return Collections.unmodifiableMap(consumers);
+    }
+  }
+
+  /** Forgets a consumer and keeps no more log for it. Says whether it was there. */
+  public boolean removeConsumer(String name) {
+    try (Call call = handle.enter()) {
+      return Jni.consumerRemove(call.handle(), call.passString(name));
+    }
+  }
+
+  /** Makes every write that has returned durable. */
+  public void sync() {
+    run(Jni::sync);
+  }
+
+  /** Syncs, and indexes every write on disk so that the next open need not replay it. */
+  public void checkpoint() {
+    run(Jni::checkpoint);
+  }
+
+  /** Does now the background work of an idle database, for the fastest reads after a bulk load. */
+  public void settle() {
+    run(Jni::settle);
+  }
+
+  /** Expires what is due, runs the filters, and gives back every dead byte that nothing holds. */
+  public void reclaim() {
+    Callback.reporting(() -> run(Jni::reclaim));
+  }
+
+  /** Returns the usage of the database's files. */
+  public Usage usage() {
+    try (Call call = handle.enter()) {
+      return Usage.fetch(call, out -> Jni.dbUsage(call.handle(), out));
+    }
+  }
+
+  /** Returns the metrics, in Prometheus's text format. */
+  public String metrics() {
+    try (Call call = handle.enter()) {
+      return Text.decode(call.fetch((out, room) -> Jni.metrics(call.handle(), out, room)));
+    }
+  }
+
+  /**
+   * Wakes blocked calls, waits for running writes, syncs, and releases the directory. If syncing
+   * fails, that is thrown and the database is closed all the same.
+   */
+  @Override
+  public void close() {
+    try {
+      run(Jni::close);
+    } catch (ClosedException alreadyClosed) {
+      return;
+    } catch (InvalidArgumentException refusedInCallback) {
+      throw refusedInCallback;
+    } catch (NeapException failure) {
+      handle.close();
+      throw failure;
+    }
+    handle.close();
+  }
+
+  private long commit(Batch batch, int flags) {
+    try (Lease lease = batch.flushed();
+        Call call = handle.enter()) {
+      long db = call.handle();
+      return ConflictException.check(
+          Callback.reporting(() -> Jni.commit(db, lease.handle(), flags)));
+    }
+  }
+
+  private void run(LongConsumer function) {
+    try (Call call = handle.enter()) {
+      function.accept(call.handle());
+    }
+  }
+}

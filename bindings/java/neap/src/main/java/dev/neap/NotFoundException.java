@@ -1,0 +1,10 @@
+package dev.neap;
+
+/** The database, space or consumer is not there. A missing key is never an exception. */
+public final class NotFoundException extends NeapException {
+  private static final long serialVersionUID = 1;
+
+  NotFoundException(String message) {
+    super(Abi.NOT_FOUND, message);
+  }
+}

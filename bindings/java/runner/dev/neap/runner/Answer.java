@@ -1,0 +1,60 @@
+package dev.neap.runner;
+
+import dev.neap.Change;
+import dev.neap.Entry;
+import dev.neap.Expiry;
+import dev.neap.Usage;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.Locale;
+
+/** The line that answers a command. */
+final class Answer {
+  private final StringBuilder line;
+
+  Answer(String status) {
+    line = new StringBuilder(status);
+  }
+
+  /** Adds the words of a result. Null is absent. */
+  Answer add(Object result) {
+    if (result == null) {
+      line.append(" -");
+    } else if (result instanceof byte[] bytes) {
+      line.append(" x").append(HexFormat.of().formatHex(bytes));
+    } else if (result instanceof Entry entry) {
+      add(entry.key()).add(entry.value());
+    } else if (result instanceof Usage usage) {
+      add(usage.liveBytes()).add(usage.deadBytes()).add(usage.heldBytes());
+    } else if (result instanceof Change change) {
+      addChange(change);
+    } else if (result instanceof Expiry expiry) {
+      add(spell(expiry));
+    } else if (result instanceof Enum<?> constant) {
+      add(constant.name().toLowerCase(Locale.ROOT).replace('_', '-'));
+    } else {
+      add(result.toString().getBytes(StandardCharsets.UTF_8));
+    }
+    return this;
+  }
+
+  @Override
+  public String toString() {
+    return line.toString();
+  }
+
+  private void addChange(Change change) {
+    boolean toEnd = change.kind() == Change.Kind.DELETE_RANGE && change.value().length == 0;
+    add(change.kind()).add(change.space()).add(change.key()).add(toEnd ? null : change.value());
+    boolean expires = change.kind() == Change.Kind.PUT || change.kind() == Change.Kind.EXPIRED;
+    add(expires ? change.expiry() : change.mergeOp());
+  }
+
+  private static String spell(Expiry expiry) {
+    return expiry
+        .deadline()
+        .map(time -> "at:" + time.toEpochMilli())
+        .or(() -> expiry.lifetime().map(duration -> "after:" + duration.toMillis()))
+        .orElse(expiry.equals(Expiry.NEVER) ? "never" : "unset");
+  }
+}
