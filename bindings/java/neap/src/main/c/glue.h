@@ -65,7 +65,7 @@ static inline jint count_or_too_large(neap_status status, size_t count) {
 
 // What a read of one value returns.
 static inline jint len_or_absent(neap_status status, size_t len) {
-  return status == NEAP_NOT_FOUND ? dev_neap_Abi_ABSENT : (jint)len;
+  return status == NEAP_NOT_FOUND ? (jint)dev_neap_Abi_ABSENT : (jint)len;
 }
 
 // What a commit returns.

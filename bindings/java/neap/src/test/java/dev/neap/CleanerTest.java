@@ -74,11 +74,12 @@ class CleanerTest extends Fixture {
 
   @Test
   void aSpaceKeepsItsCallbacks() throws Exception {
-    Space kept = Database.open(folder.resolve("kept")).space("space");
-    byte[] captured = VALUE.clone();
-    kept.setMergeOperator((key, value, operand) -> captured);
+    Path path = folder.resolve("kept");
+    var kept = new AtomicReference<>(Database.open(path).space("space"));
+    kept.get().setMergeOperator(constant(VALUE));
     letTheCleanerRun();
-    assertArrayEquals(VALUE, kept.mergeAndGet(KEY, MergeOp.CUSTOM, KEY));
+    assertArrayEquals(VALUE, kept.getAndSet(null).mergeAndGet(KEY, MergeOp.CUSTOM, KEY));
+    collectUntil(() -> !isLocked(path));
   }
 
   @Test
