@@ -69,6 +69,14 @@ func (v *View) Scan(r Range) iter.Seq2[Entry, error] {
 			if !yield(it.entry, nil) {
 				return
 			}
+			// Next would give the rest of what it read ahead too, but locals are measurably faster.
+			ahead, data := it.ahead, it.aheadData
+			for i := 0; i < len(ahead) && !v.db.closed.Load(); i++ {
+				if !yield(takeEntry(&data, ahead[i]), nil) {
+					return
+				}
+			}
+			it.ahead = nil
 		}
 		if it.err != nil {
 			yield(Entry{}, it.err)
@@ -100,7 +108,7 @@ const (
 	firstStride  = 2
 	maxStride    = 512
 	minAheadSize = 1 << 10
-	maxAheadSize = 64 << 10
+	maxAheadSize = 32 << 10
 )
 
 // Iterator makes an iterator over r. Until that is closed, the memory and files of its moment are
@@ -226,7 +234,7 @@ func (it *Iterator) move(how motion, target []byte) bool {
 // read one by one, with NEAP_BUFFER_TOO_SMALL: an entry that does not fit is checksummed twice.
 func (it *Iterator) fill(e **C.neap_error) C.neap_status {
 	lastSize := size(it.entry.Key) + size(it.entry.Value)
-	if lastSize > maxAheadSize/8 {
+	if lastSize > maxAheadSize/4 {
 		return C.NEAP_BUFFER_TOO_SMALL
 	}
 	it.stride = min(max(2*it.stride, firstStride), maxStride)
@@ -253,10 +261,13 @@ func (it *Iterator) room(n C.size_t) []byte {
 }
 
 func (it *Iterator) advance() bool {
-	lens := it.ahead[0]
+	it.entry, it.err = takeEntry(&it.aheadData, it.ahead[0]), nil
 	it.ahead = it.ahead[1:]
-	it.entry, it.err = Entry{take(&it.aheadData, lens.key_len), take(&it.aheadData, lens.value_len)}, nil
 	return true
+}
+
+func takeEntry(packed *[]byte, lens C.neap_entry_lens) Entry {
+	return Entry{take(packed, lens.key_len), take(packed, lens.value_len)}
 }
 
 func (it *Iterator) stop(err error) bool {
