@@ -21,6 +21,8 @@ MAVEN_BUILD = $(MAVEN) -f bindings/java "-Dneap.out=$(abspath $(JAVA_OUT))"
 # Not pedantic, as the glue's macros use GNU C. A native method that Java lacks has no prototype.
 JNI_FLAGS = -std=gnu11 $(filter-out -Wpedantic,$(STRICT)) -Wmissing-prototypes -Iinclude \
   -isystem $(JAVA_OUT)/include -isystem "$(JDK)/include" -isystem "$(JDK)/include/linux"
+# What -Xcheck:jni prints, and what Surefire says of output that it has hidden.
+JNI_WARNINGS := WARNING in native|WARNING: JNI|Warning: |Corrupted
 
 # The classes that the runner uses, and the headers that the glue must agree with.
 $(JAVA_OUT)/include/dev_neap_Jni.h: $(JAVA_MAIN)
@@ -57,7 +59,8 @@ lint-java: $(JAVA_OUT)/include/dev_neap_Jni.h $(JAVA_FORMAT)
 # It installs nothing, so that a jar from `make jar` is never replaced by an unoptimized one.
 test-java: $(JAVA_LIBRARY) $(OUT)/archive
 	@tools/setup mvn
-	$(MAVEN_BUILD) verify
+	$(MAVEN_BUILD) verify >$(JAVA_OUT)/test.log 2>&1; status=$$?; cat $(JAVA_OUT)/test.log; exit $$status
+	! grep -E '$(JNI_WARNINGS)' $(JAVA_OUT)/test.log
 	PATH="$(JDK)/bin:$$PATH" bindings/java/test-jar $(JAVA_OUT)/neap/neap-$(VERSION).jar $(OUT)/archive
 
 runner-java: $(OUT)/runner-java

@@ -31,11 +31,10 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- JniChecks reads the log, and fails the test during which the JVM has warned. -->
-          <argLine>-Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput "-XX:LogFile=${project.build.directory}/vm.log" "-XX:ErrorFile=${project.build.directory}/crash.log"</argLine>
+          <!-- The JVM only prints what it finds, so `make test-java` searches the output. -->
+          <argLine>-Xcheck:jni --enable-native-access=ALL-UNNAMED "-XX:ErrorFile=${project.build.directory}/crash.log"</argLine>
           <systemPropertyVariables>
             <neap.version>${project.version}</neap.version>
-            <neap.vmLog>${project.build.directory}/vm.log</neap.vmLog>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -18,13 +18,11 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Gives each test an open database with one space. The timeout only turns a hang into a failure.
  */
-@ExtendWith(JniChecks.class)
 @Timeout(value = 180, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 abstract class Fixture {
   static final Options BUFFERED = Options.defaults().withDurability(Durability.BUFFERED);

@@ -3,6 +3,7 @@ package dev.neap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -12,6 +13,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -45,7 +47,7 @@ class LoadingTest extends Fixture {
             .start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     assertEquals(exitCode, process.waitFor(), output);
-    JniChecks.assertNoWarning(output);
+    assertFalse(output.matches("(?is).*warning.*"), output);
     return output;
   }
 
@@ -78,6 +80,12 @@ class LoadingTest extends Fixture {
       ((AutoCloseable) twin.getMethod("open", Path.class).invoke(null, path)).close();
       Database.open(path, BUFFERED.withCreate(false)).close();
     }
+  }
+
+  @Test
+  void theseTestsRunWithJniChecks() {
+    String[] arguments = ProcessHandle.current().info().arguments().orElseThrow();
+    assertTrue(List.of(arguments).contains("-Xcheck:jni"));
   }
 
   @Test
