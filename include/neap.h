@@ -30,15 +30,14 @@
 // 7. A callback must return: no exception, no longjmp. It may read and free handles. Writing,
 //    syncing, closing, reclaiming, asking for usage, reading a feed and changing a filter get
 //    NEAP_INVALID_ARGUMENT there. These calls may run a callback on the calling thread:
-//      Event     neap_open_with, neap_checkpoint, neap_settle, neap_reclaim, neap_close,
-//                neap_db_free, and any call that writes to the database, since a writer that is
-//                held up helps with background work. Background threads run it too.
+//      Event     neap_open_with, neap_checkpoint, neap_settle, neap_reclaim, neap_close and
+//                neap_db_free. Background threads run it too.
 //      Merge     neap_merge, neap_merge_and_get and neap_commit, for NEAP_MERGE_CUSTOM.
 //      Filter    neap_reclaim. Background threads run it too.
 //      Release   neap_space_set_merge_operator, neap_space_set_filter, neap_space_remove_filter,
 //                neap_space_drop, neap_close, neap_db_free, and whatever runs the two above.
-//    Reads, iterators, snapshots, neap_feed_read, the neap_batch_ calls and the neap_transaction_
-//    calls other than the commit never call back, and without a callback nothing does.
+//      Progress  neap_verify, neap_backup and neap_repair. It has none of those limits.
+//    No other call does: no read, and no write but a custom merge.
 // 8. In a forked child the parent's databases are closed, and closing or freeing them touches no
 //    file and releases no context. The child may open databases of its own.
 // 9. No panic crosses the boundary: it becomes NEAP_INTERNAL, and the database stops taking writes.
@@ -162,6 +161,23 @@
 // Marks the last entry of a commit in a feed.
 #define NEAP_FEED_ENDS_COMMIT 1
 
+// Has a backup share no file with its database.
+#define NEAP_BACKUP_NO_LINKS 1
+
+// A repair's finding that the value of the key `lower` of `space` could not be read, so that the
+// key is absent.
+#define NEAP_LOSS_KEY 1
+
+// A repair's finding that any key of `space` from `lower` up to `upper` may be missing, have an
+// older value, or be back though it was deleted.
+#define NEAP_LOSS_RANGE 2
+
+// A repair's finding that commits are missing, so that the same holds for any key and any space.
+#define NEAP_LOSS_COMMITS 3
+
+// A repair's finding that the consumer called `lower` is gone, as commits are numbered anew.
+#define NEAP_LOSS_CONSUMER 4
+
 // How a call ended. Later versions add statuses; treat one that you do not know as a failure.
 enum neap_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -202,6 +218,8 @@ enum neap_status
   NEAP_FELL_BEHIND = 15,
   // The feed had no change to give in the time allowed. No error is set.
   NEAP_TIMEOUT = 16,
+  // The progress callback asked the call to stop.
+  NEAP_CANCELLED = 17,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -266,6 +284,9 @@ typedef struct neap_merge_result neap_merge_result;
 // Keeps the bytes of one value valid.
 typedef struct neap_pinned neap_pinned;
 
+// What a repair could not save.
+typedef struct neap_report neap_report;
+
 // One memory budget and one set of background threads, for any number of databases.
 typedef struct neap_resources neap_resources;
 
@@ -296,6 +317,8 @@ typedef struct {
   uint64_t dead_bytes;
   // What is kept only for snapshots, iterators, transactions, pinned values and feeds.
   uint64_t held_bytes;
+  // What is set aside for when the disk is full. It is 0 for a space.
+  uint64_t reserved_bytes;
 } neap_usage;
 
 // Bytes that belong to someone else.
@@ -384,6 +407,24 @@ typedef struct {
   // is NEAP_EXPIRY_NEVER or NEAP_EXPIRY_AT.
   neap_packed_change change;
 } neap_feed_entry;
+
+// Is told how far a long call has come: at the start, about once a MiB, and at the end. It may be
+// NULL. If it returns other than 0, the call stops with NEAP_CANCELLED, unless it is done.
+//
+// It runs on the calling thread and under no lock, so unlike other callbacks it may write.
+typedef int32_t (*neap_progress_callback)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+
+// One loss. What its kind does not use is empty.
+typedef struct {
+  // A NEAP_LOSS_ constant. Later versions add kinds.
+  uint32_t kind;
+  // The name of the space, without a NUL.
+  neap_bytes space;
+  neap_bytes lower;
+  neap_bytes upper;
+  // All of that and its cause, in one line of UTF-8.
+  const char *message;
+} neap_finding;
 
 #ifdef __cplusplus
 extern "C" {
@@ -534,7 +575,7 @@ neap_status neap_space_drop(neap_db *db, const char *name, neap_error **err);
 // Frees the handle. The space and its data stay.
 void neap_space_free(neap_space *space);
 
-// Gives the usage of all the database's files but the manifest.
+// Gives the usage of all the database's files but the manifest and its copy.
 neap_status neap_db_usage(neap_db *db, neap_usage *usage, neap_error **err);
 
 // Gives the space's share of the database's files.
@@ -577,7 +618,8 @@ neap_status neap_get_part(neap_space *space,
 //
 // The first *done keys are answered: value_lens[i] is the length of the value of keys[i], or
 // NEAP_ABSENT. If a value does not fit, the call stops there with NEAP_BUFFER_TOO_SMALL, and
-// value_lens[*done] is its length. `value_lens` has room for `count` lengths.
+// value_lens[*done] is its length. `value_lens` has room for `count` lengths. A call for the
+// rest reads at a later moment, unless `space` is a snapshot's.
 neap_status neap_get_many(neap_space *space,
                           const neap_bytes *keys,
                           size_t count,
@@ -1067,6 +1109,51 @@ neap_status neap_consumer_list(neap_db *db,
 
 // Forgets the consumer `name` and keeps no more log for it, or returns NEAP_NOT_FOUND.
 neap_status neap_consumer_remove(neap_db *db, const char *name, neap_error **err);
+
+// Checks every checksum in the database, and its index against its log, while writes go on.
+// Returns NEAP_CORRUPT if anything is wrong, with an error that lists a problem on each line.
+neap_status neap_verify(neap_db *db,
+                        neap_progress_callback progress,
+                        void *context,
+                        neap_error **err);
+
+// Makes the directory `path` a durable copy of the database as it is now, while writes go on.
+// *sequence gets the number of the last commit in it, unless `sequence` is NULL.
+//
+// The directory must be missing, empty, or an earlier backup of this database that has not been
+// written to. That is brought up to date, and stays whole if the call fails. A first backup that
+// fails cannot be opened, and may be made again. On the same file system, files that never change
+// are hard links, unless `flags` is NEAP_BACKUP_NO_LINKS.
+neap_status neap_backup(neap_db *db,
+                        const char *path,
+                        uint32_t flags,
+                        neap_progress_callback progress,
+                        void *context,
+                        uint64_t *sequence,
+                        neap_error **err);
+
+// Copies all that can be read of the database in `path` to a new one in `destination`, which must
+// be missing or empty. Nothing in `path` is changed, and no writer may have it open. Returns
+// NEAP_NOT_FOUND if there is no database.
+//
+// *report says what was lost, and what may be missing or out of date. Until the call has
+// succeeded, `destination` cannot be opened, and another repair into it starts again.
+neap_status neap_repair(const char *path,
+                        const char *destination,
+                        neap_progress_callback progress,
+                        void *context,
+                        neap_report **report,
+                        neap_error **err);
+
+// Describes the finding at `index`, or returns NEAP_DONE past the last. If there are none, the new
+// database holds exactly what the old one did. The bytes are valid until the report is freed.
+neap_status neap_report_finding(const neap_report *report,
+                                size_t index,
+                                neap_finding *finding,
+                                neap_error **err);
+
+// Frees a report.
+void neap_report_free(neap_report *report);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -112,7 +112,8 @@ pub unsafe extern "C" fn neap_get_part(
 ///
 /// The first *done keys are answered: value_lens[i] is the length of the value of keys[i], or
 /// NEAP_ABSENT. If a value does not fit, the call stops there with NEAP_BUFFER_TOO_SMALL, and
-/// value_lens[*done] is its length. `value_lens` has room for `count` lengths.
+/// value_lens[*done] is its length. `value_lens` has room for `count` lengths. A call for the
+/// rest reads at a later moment, unless `space` is a snapshot's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_get_many(
     space: *mut neap_space,
