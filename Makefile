@@ -2,6 +2,8 @@
 # make install    to PREFIX, with LIBDIR and DESTDIR as usual; `make uninstall` undoes it
 # make demo       stores the files under DIR, verifies them, and lists those that start with LIST
 # make test       every check: lint, test-rust, test-c and test-bindings
+# make torture    the long runs of power cuts, kills and full disks; the last need root
+# make mutants    takes out each sync in turn, and sees the tests fail
 # make header     rewrites include/neap.h
 # make bench      the benchmark, with ARGS
 # make clean
@@ -29,7 +31,7 @@ STRICT := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
 # The shell gets these from the environment, so that they may hold any character.
 export PREFIX LIBDIR DESTDIR DIR LIST
 
-.PHONY: library install uninstall stage demo header bench clean
+.PHONY: library install uninstall stage demo header bench torture mutants clean
 .PHONY: test test-rust test-c test-bindings test-languages runner-c lint lint-rust lint-c lint-scripts
 .DELETE_ON_ERROR:
 
@@ -89,7 +91,16 @@ demo: $(OUT)/archive
 test: lint test-rust test-c test-bindings
 
 test-rust:
-	cargo test --locked
+	@tools/setup mount
+	cargo test --locked --package neap --package neap-mutants
+	cargo test --locked --lib --features loom concurrency
+
+torture:
+	NEAP_POWER_CUTS=100000 NEAP_KILLS=300 cargo test --locked --test engine -- --nocapture power:: kill::
+	tools/small-disks
+
+mutants:
+	cargo run --locked --quiet --package neap-mutants -- $(ARGS)
 
 test-c:
 	@$(MAKE) -s PROFILE=$(TEST_PROFILE) $(BUILD)/$(TEST_PROFILE:dev=debug)/archive
@@ -109,7 +120,7 @@ lint-rust: $(BUILD)/neap.h
 	@tools/setup rustfmt clippy
 	@diff -u include/neap.h $< || { echo 'include/neap.h is stale: run `make header`'; exit 1; }
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
 
 lint-c:
@@ -122,7 +133,8 @@ lint-c:
 
 lint-scripts:
 	@tools/setup shellcheck flake8
-	shellcheck .ci/run ctest/checks.sh ctest/run ctest/languages tools/setup tools/bench/run
+	shellcheck .ci/run ctest/checks.sh ctest/run ctest/languages tools/setup tools/small-disks \
+	  tools/bench/run
 	flake8 --max-line-length 100 ctest/suite ctest/driver
 
 header: $(BUILD)/neap.h

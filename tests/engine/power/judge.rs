@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use neap::internals::Sizes;
 use neap::{Db, Durability, ErrorKind, Options, ReadMode};
+use twox_hash::XxHash3_64;
 
 use super::contents::{Contents, batch_of};
 use super::disk::{Image, SimulatedDisk};
@@ -68,6 +69,7 @@ impl Judge {
 
     fn judge_at(&mut self, depth: u32, image: Image, allowed: &[Contents]) {
         self.cuts += 1;
+        check_copy_of_manifest(&image);
         let disk = SimulatedDisk::new(image, self.rng.u64(..));
         let goes_on = depth < MAX_DEPTH && self.rng.u8(..8) == 0;
         disk.world().cut_rate = if goes_on { 0.3 } else { 0.0 };
@@ -116,5 +118,17 @@ impl Judge {
                 assert!(is_refusal && may_be_unfinished, "{error:?}");
             }
         }
+    }
+}
+
+/// Repair trusts the copy, so if that is whole it must not be out of date.
+fn check_copy_of_manifest(image: &Image) {
+    for files in image.0.values() {
+        let is_whole = |bytes: &&Vec<u8>| {
+            let sum = |body| (XxHash3_64::oneshot(body) as u32).to_le_bytes();
+            bytes.split_last_chunk().is_some_and(|(body, check)| sum(body) == *check)
+        };
+        let copy = files.get("MANIFEST.copy").filter(is_whole);
+        assert!(copy.is_none() || copy == files.get("MANIFEST"), "the manifest's copy is stale");
     }
 }

@@ -11,8 +11,12 @@ mod stepped;
 mod threaded;
 
 use std::hash::Hasher;
+use std::sync::Arc;
 
-use crate::fixture::setting;
+use neap::{Db, ErrorKind, ReadMode};
+
+use crate::fixture::{assert_fails_saying, calm, setting};
+use disk::{Fault, Image, SimulatedDisk};
 
 fn play_seeds(quick_cuts: u64, play: fn(u64) -> u64) {
     struct NameOnPanic(u64);
@@ -42,6 +46,25 @@ fn a_cut_leaves_a_prefix_with_all_that_was_synced() {
 #[test]
 fn a_cut_among_racing_threads_does_too() {
     play_seeds(1500, threaded::play);
+}
+
+#[test]
+fn each_call_in_turn_may_fail_or_be_the_last() {
+    for fault in [Fault::Fail(libc::EIO), Fault::Fail(libc::ENOSPC), Fault::Kill, Fault::Cut] {
+        let calls = (0..).take_while(|&call| stepped::Run::play_with(2, (fault, call))).count();
+        assert!(calls > 100, "only {calls} calls were made");
+    }
+}
+
+#[test]
+fn a_read_error_is_an_error_where_nothing_is_mapped() {
+    let disk = SimulatedDisk::new(Image::default(), 0);
+    let options = calm().stepped().read_mode(ReadMode::Pread).disk(Arc::new(disk.clone()));
+    let space = Db::open(judge::DATABASE, options).unwrap().space("s").unwrap();
+    space.put("k", "v").unwrap();
+    disk.world().fault = Some((Fault::Fail(libc::EIO), 0));
+    assert_fails_saying(space.get("k"), ErrorKind::Io, ".log");
+    assert_eq!(space.get("k").unwrap().unwrap(), b"v");
 }
 
 #[test]

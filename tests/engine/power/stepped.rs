@@ -37,21 +37,41 @@ enum Promise {
 
 impl Run {
     pub fn play(seed: u64) -> Self {
-        let mut run = Self {
+        let mut run = Self::new(seed);
+        for _ in 0..LIVES {
+            run.plan_faults();
+            let steps = run.judge.rng.usize(..MAX_STEPS);
+            run.live(steps);
+        }
+        run
+    }
+
+    /// Has `fault` befall one call of a short life, which is otherwise always the same. Returns
+    /// whether the life had that many calls.
+    pub fn play_with(seed: u64, fault: (Fault, usize)) -> bool {
+        let mut run = Self::new(seed);
+        run.disk.world().fault = Some(fault);
+        let first = run.disk.clone();
+        run.live(40);
+        let has_struck = first.world().fault.take().is_none();
+        run.live(5);
+        has_struck
+    }
+
+    fn new(seed: u64) -> Self {
+        Self {
             judge: Judge::new(seed),
             disk: SimulatedDisk::new(Image::default(), seed),
             history: vec![Contents::default()],
             durable: 0,
             backup: None,
             fingerprint: DefaultHasher::new(),
-        };
-        (0..LIVES).for_each(|_| run.live());
-        run
+        }
     }
 
     /// One process: it opens the database, works, and then closes, is killed or loses power.
-    fn live(&mut self) {
-        self.plan_faults();
+    fn live(&mut self, steps: usize) {
+        self.disk.world().start_process();
         let alarm = Arc::new(OnceLock::new());
         let heard = alarm.clone();
         let options = self.judge.options(&self.disk).stepped().on_event(move |event| {
@@ -66,7 +86,6 @@ impl Run {
             let found = self.judge.among(found, &self.history[self.durable..]);
             self.durable = self.history.len();
             self.history.push(found);
-            let steps = self.judge.rng.usize(..MAX_STEPS);
             let is_working = (0..steps).all(|_| self.step(&db));
             if self.judge.rng.u8(..3) == 0 {
                 let closed = db.close().map(|()| Promise::Durable);
@@ -95,8 +114,7 @@ impl Run {
         let is_small = rng.u8(..4) == 0;
         world.capacity_bytes =
             if is_small { world.used_bytes() + rng.usize(..120_000) } else { usize::MAX };
-        (world.reserves_space, world.has_failed, world.cut_rate) = (rng.u8(..8) > 0, false, 0.08);
-        world.is_dead = false;
+        (world.reserves_space, world.cut_rate) = (rng.u8(..8) > 0, 0.08);
     }
 
     fn is_dead(&self) -> bool {

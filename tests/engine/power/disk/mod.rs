@@ -125,6 +125,10 @@ impl World {
         self.used_bytes.load(Relaxed)
     }
 
+    pub fn start_process(&mut self) {
+        (self.is_dead, self.has_failed) = (false, false);
+    }
+
     /// Ends the process. What it has not synced stays in the cache.
     pub fn kill(&mut self) {
         self.process += 1;
