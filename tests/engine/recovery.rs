@@ -1,14 +1,14 @@
 //! A torn tail is dropped. Damage to anything that was synced is reported.
 
-use std::fs;
 use std::path::Path;
+use std::{fs, thread};
 
-use neap::ErrorKind::{Corrupt, Io};
+use neap::ErrorKind::{Corrupt, Io, NoSpace};
 use neap::{Batch, Durability, ReadMode};
 
 use crate::fixture::{
     Call, Expected, Kind, Sandbox, assert_fails, assert_fails_saying, calm, contents, damage, edit,
-    files, find, key, name_of, noise,
+    files, find, key, name_of, noise, wait_until,
 };
 
 const READ_MODES: [ReadMode; 2] = [ReadMode::Mapped, ReadMode::Pread];
@@ -223,4 +223,22 @@ fn a_failed_sync_stops_writes_and_recovery_writes_the_log_again() {
         sandbox.disk.count(Call::Write, Kind::Log) - before
     };
     assert!(writes_to_recover(&sandbox) > writes_to_recover(&untroubled));
+}
+
+#[test]
+fn a_failed_append_is_gone_before_another_commit_can_take_its_number() {
+    let (sandbox, db, space) = Sandbox::with_space(calm().durability(Durability::Buffered));
+    space.put("k", "v").unwrap();
+    thread::scope(|scope| {
+        let hold = sandbox.disk.hold(Call::Sync, Kind::Log);
+        scope.spawn(|| db.sync().unwrap());
+        hold.await_catch();
+        let writes = sandbox.disk.count(Call::Write, Kind::Log);
+        sandbox.disk.fill_after_next(Call::Write, Kind::Log);
+        scope.spawn(|| assert_fails(space.put("ghost", "v"), NoSpace));
+        wait_until("it is written", || sandbox.disk.count(Call::Write, Kind::Log) > writes);
+        // This needs the commit lock.
+        db.usage().unwrap();
+        assert_eq!(sandbox.crash_image().open().space("s").unwrap().get("ghost").unwrap(), None);
+    });
 }

@@ -28,6 +28,12 @@ enum Action {
     DeleteUpTo(usize),
 }
 
+impl Change {
+    pub fn zeros(space: &str, key: usize, len: usize) -> Self {
+        Self { space: space.into(), key, action: Action::Put(vec![0; len], NEVER) }
+    }
+}
+
 impl Contents {
     /// Reads every key both by a scan and by a lookup.
     pub fn of(db: &Db) -> Result<Self> {

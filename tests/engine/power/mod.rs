@@ -8,6 +8,7 @@ mod disk;
 mod judge;
 mod marks;
 mod stepped;
+mod sweeps;
 mod threaded;
 
 use std::hash::Hasher;
