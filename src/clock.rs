@@ -83,9 +83,14 @@ impl Clock {
     }
 
     /// Whether `deadline` has passed at `time`, or else now.
-    #[inline]
+    #[inline(always)]
     pub fn has_passed(&self, deadline: Deadline, time: Option<u64>) -> bool {
-        let has_passed = deadline != NEVER && deadline <= time.unwrap_or_else(|| self.now());
+        deadline != NEVER && self.judge(deadline, time)
+    }
+
+    #[inline(never)]
+    fn judge(&self, deadline: Deadline, time: Option<u64>) -> bool {
+        let has_passed = deadline <= time.unwrap_or_else(|| self.now());
         // An old snapshot may be from a time that has since turned out to be wrong.
         if has_passed && deadline > self.floor() && (time.is_none() || deadline <= self.now()) {
             self.note_passed(deadline);

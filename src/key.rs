@@ -125,6 +125,12 @@ pub enum Gap<'a> {
 }
 
 impl Gap<'_> {
+    /// It follows every key whose [`head`] is less than this.
+    #[inline]
+    pub fn head(self) -> u64 {
+        if let Gap::Before(key) = self { head(key) } else { u64::MAX }
+    }
+
     #[inline]
     pub fn follows(self, key: &[u8]) -> bool {
         match self {

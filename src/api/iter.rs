@@ -92,6 +92,11 @@ impl Iter {
         })
     }
 
+    /// The database that it belongs to.
+    pub fn db(&self) -> &Db {
+        &self.db
+    }
+
     /// Swaps the directions of `next` and `prev`, so that `next` goes from the greatest key down.
     pub fn reverse(self) -> Self {
         Self { onward: self.onward.opposite(), ..self }
@@ -172,6 +177,9 @@ impl Iter {
 
     #[inline(always)]
     fn entry(&mut self, position: usize) -> Result<Option<Entry<'_>>> {
+        if !self.keys_only && self.window.get_inline(position).is_some() {
+            return Ok(self.window.get_inline(position));
+        }
         let Some((key, Item { value, .. })) = self.window.get(position) else { return Ok(None) };
         if self.keys_only {
             return Ok(Some((key, &[])));
@@ -223,7 +231,13 @@ impl Iter {
             self.start(gap.as_deref().map(Gap::Before), direction);
         }
 
-        let limit = (4 * self.window.len()).clamp(1, MAX_WINDOW_ENTRIES);
+        // Values that are at hand need no fetching, and so no long lead.
+        let most = if self.window.get_inline(0).is_some() {
+            MAX_WINDOW_ENTRIES / 2
+        } else {
+            MAX_WINDOW_ENTRIES
+        };
+        let limit = (4 * self.window.len()).clamp(1, most);
         self.clear_window();
         if self.failure.is_none() {
             let (window, lags) = (&mut self.window, &mut self.scan_lags);
@@ -271,15 +285,20 @@ impl Iter {
 
 #[inline]
 fn fill(window: &mut Window, limit: usize, scan: &mut Scan<'_>, lags: &mut bool) -> Result<()> {
-    while window.has_room(limit) {
-        if std::mem::take(lags) {
-            scan.advance()?;
-        }
-        let Some((key, item)) = scan.current() else { break };
+    if !std::mem::replace(lags, true) {
+        let Some((key, item)) = scan.current() else { return Ok(()) };
         window.push(key, item);
-        *lags = true;
     }
-    Ok(())
+    if !window.has_room(limit) {
+        return Ok(());
+    }
+    scan.advance_while(
+        #[inline(always)]
+        |key, item| {
+            window.push(key, item);
+            window.has_room(limit)
+        },
+    )
 }
 
 /// Starts loading the values from `fetched` on that are close enough to `position`, and returns

@@ -22,14 +22,13 @@ pub const NEAP_ITER_KEYS_ONLY: u32 = 2;
 /// first entry, and prev to the last. One that has run off an end comes back in at that end.
 pub struct neap_iter {
     iter: Iter,
-    db: Db,
 }
 
 impl Handle for neap_iter {
     const NAME: &str = "iter";
 
     fn db(&self) -> Option<&Db> {
-        Some(&self.db)
+        Some(self.iter.db())
     }
 }
 
@@ -38,7 +37,7 @@ fn open(space: &neap_space, range: KeyRange, flags: u32) -> Result<neap_iter> {
     let iter = space.view().iter(range)?;
     let iter = if flags & NEAP_ITER_REVERSE != 0 { iter.reverse() } else { iter };
     let iter = if flags & NEAP_ITER_KEYS_ONLY != 0 { iter.keys_only() } else { iter };
-    Ok(neap_iter { iter, db: space.view().db().clone() })
+    Ok(neap_iter { iter })
 }
 
 /// Makes the move `go`, and gives the entry that it lands on.

@@ -105,7 +105,7 @@ impl<'a> Merge<'a> {
         direction: Direction,
     ) -> Result<()> {
         (self.direction, self.limit) = (direction, limit);
-        self.limit_head = if let Gap::Before(key) = limit { key::head(key) } else { u64::MAX };
+        self.limit_head = limit.head();
         self.queue.clear();
         self.sources.retain(|source| matches!(source, Source::Delta(..)));
         self.sources.extend(runs.iter().map(|run| Source::Run(RunCursor::new(run))));
@@ -128,6 +128,62 @@ impl<'a> Merge<'a> {
     pub fn advance(&mut self) -> Result<()> {
         self.pass_key()?;
         if self.has_erasures { self.skip_erased() } else { Ok(()) }
+    }
+
+    /// Advances, and shows `visit` each entry that the walk comes to, until it returns false or the
+    /// walk ends. Returns whether `visit` stopped it.
+    #[inline(always)]
+    pub fn advance_while(
+        &mut self,
+        mut visit: impl FnMut(&[u8], Item<&[u8]>) -> bool,
+    ) -> Result<bool> {
+        loop {
+            match self.advance_alone(&mut visit)? {
+                Some(true) => return Ok(true),
+                Some(false) => {}
+                None => self.advance()?,
+            }
+            let Some((key, item)) = self.current() else { return Ok(false) };
+            if !visit(key, item) {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Most keys come from one run, many in a row. While they do, this walks it without the queue.
+    /// Returns whether `visit` stopped it, or `None` if it has not moved.
+    #[inline(always)]
+    fn advance_alone(
+        &mut self,
+        visit: &mut impl FnMut(&[u8], Item<&[u8]>) -> bool,
+    ) -> Result<Option<bool>> {
+        let (leader, rival) = match self.queue[..] {
+            _ if self.has_erasures || self.direction != Direction::Forward => return Ok(None),
+            [leader] => (leader.source, None),
+            [.., rival, leader] if self.order(rival, leader).is_ne() => {
+                (leader.source, Some(rival.source))
+            }
+            _ => return Ok(None),
+        };
+        let (source, bound) = match rival {
+            None => (&mut self.sources[leader], self.limit),
+            Some(rival) => {
+                let [source, rival] =
+                    self.sources.get_disjoint_mut([leader, rival]).expect("they differ");
+                (source, Gap::Before(rival.key()))
+            }
+        };
+        let Source::Run(cursor) = source else { return Ok(None) };
+        let bound_head = bound.head();
+        self.queue.pop();
+        while cursor.step(Direction::Forward)? {
+            let is_leading = key::head(cursor.key()) < bound_head || bound.follows(cursor.key());
+            if !is_leading || !visit(cursor.key(), cursor.item()) {
+                self.enqueue(leader);
+                return Ok(Some(is_leading));
+            }
+        }
+        Ok(Some(false))
     }
 
     /// Moves every source past the current key.

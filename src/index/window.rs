@@ -1,6 +1,6 @@
 //! Entries copied ahead of their use, so that their values can be fetched from the log together.
 
-use crate::value::{Extent, Item};
+use crate::value::{Extent, Item, Value};
 
 /// A window with more bytes than this takes no more entries, however few it has.
 const FULL_BYTES: usize = 64 << 10;
@@ -12,7 +12,7 @@ pub struct Window {
 
 impl Window {
     pub fn new() -> Self {
-        Self { bytes: Vec::with_capacity(1000), entries: Vec::with_capacity(24) }
+        Self { bytes: Vec::with_capacity(2048), entries: Vec::with_capacity(16) }
     }
 
     #[inline]
@@ -46,6 +46,17 @@ impl Window {
     pub fn get(&self, position: usize) -> Option<(&[u8], Item<&[u8]>)> {
         let (key, item) = self.entries.get(position)?;
         Some((key.of(&self.bytes), item.map(|bytes| bytes.of(&self.bytes))))
+    }
+
+    /// The key and the value at `position`, if the value is here too.
+    #[inline(always)]
+    pub fn get_inline(&self, position: usize) -> Option<(&[u8], &[u8])> {
+        match self.entries.get(position)? {
+            (key, Item { value: Value::Inline(value), .. }) => {
+                Some((key.of(&self.bytes), value.of(&self.bytes)))
+            }
+            _ => None,
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], Item<&[u8]>)> {

@@ -16,7 +16,11 @@ pub(super) const CHUNK_BYTES: usize = 64 << 10;
 const CHECK_BYTES: usize = 4;
 
 /// Where a value lies in the log.
+///
+/// It is aligned as the slice is that it shares an enum with. Otherwise that slice is stored in
+/// halves and loaded whole, which stalls the processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, align(8))]
 pub struct Place {
     pub segment: FileId,
     /// Where its first check is.

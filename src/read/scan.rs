@@ -58,6 +58,32 @@ impl<'a> Scan<'a> {
         self.skip_dead()
     }
 
+    /// Advances, and gives `take` each entry, until it has had one and returns false, or the scan ends.
+    #[inline(always)]
+    pub fn advance_while(
+        &mut self,
+        mut take: impl FnMut(&[u8], Item<&[u8]>) -> bool,
+    ) -> Result<()> {
+        let reader = self.reader;
+        loop {
+            let is_stopped = self.merge.advance_while(
+                #[inline(always)]
+                |key, item| {
+                    let is_dead = reader.is_dead(&item);
+                    self.dead_steps += u64::from(is_dead);
+                    is_dead || take(key, item)
+                },
+            )?;
+            if is_stopped {
+                return Ok(());
+            }
+            self.skip_dead()?;
+            if !self.current().is_some_and(|(key, item)| take(key, item)) {
+                return Ok(());
+            }
+        }
+    }
+
     fn enter(&mut self, shard: usize, from: Gap<'_>) -> Result<()> {
         let shards = &self.reader.layers.shards;
         let limit = shards.span(shard).intersect(self.span).start(self.direction.opposite());
