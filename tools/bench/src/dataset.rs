@@ -5,7 +5,7 @@ use std::ops::Deref;
 use anyhow::{Result, ensure};
 
 /// How many different values there are: few enough to stay in the CPU's cache.
-const DISTINCT_VALUES: usize = 1 << 16;
+pub const DISTINCT_VALUES: usize = 1 << 16;
 const MIN_KEYS: u64 = 1_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -97,9 +97,7 @@ pub struct Values {
 
 impl Values {
     pub fn new(value_bytes: usize) -> Self {
-        let noise = (1..).flat_map(|word| mix(word).to_le_bytes());
-        let noise = noise.take(DISTINCT_VALUES + value_bytes).collect();
-        Self { noise, value_bytes }
+        Self { noise: noise(DISTINCT_VALUES + value_bytes), value_bytes }
     }
 
     #[inline]
@@ -116,6 +114,10 @@ impl Values {
         ensure!(right, "wrong value for key {}", key.escape_ascii());
         Ok(())
     }
+}
+
+pub fn noise(bytes: usize) -> Vec<u8> {
+    (1..).flat_map(|word| mix(word).to_le_bytes()).take(bytes).collect()
 }
 
 /// The first and the last eight bytes.

@@ -55,7 +55,7 @@ pub fn evict(dir: &Path) -> Result<()> {
 }
 
 /// Finishes the file system's pending writes, so that a trial does not pay for the one before.
-fn sync_file_system(dir: &Path) -> Result<()> {
+pub fn sync_file_system(dir: &Path) -> Result<()> {
     let dir = File::open(dir)?;
     // SAFETY: the call takes no pointer, and the descriptor is open.
     match unsafe { libc::syncfs(dir.as_raw_fd()) } {

@@ -6,6 +6,7 @@ mod dataset;
 mod engines;
 mod figures;
 mod files;
+mod languages;
 mod process;
 mod report;
 mod rows;
@@ -24,13 +25,14 @@ use clap::{Parser, Subcommand, ValueEnum};
 use engines::EngineName;
 use figures::{Figures, Unit};
 use rows::Row;
+use trial::Measure;
 
 /// Measures Neap beside its peers, and holds the figures against Neap's targets.
 #[derive(Parser)]
 #[command(args_override_self = true, disable_help_subcommand = true)]
 struct Options {
-    /// Run the rows whose names contain any of these; `growth` and `50m` rows run only if named.
-    /// Or `soak`, alone
+    /// Run the rows whose names contain any of these; `growth`, `50m` and `lang/64b` rows run only
+    /// if named. Or `soak`, alone
     #[arg(default_value = "", hide_default_value = true)]
     filters: Vec<String>,
     /// The engines to run, separated by commas [default: all]
@@ -68,7 +70,7 @@ fn main() -> Result<()> {
     }
     if options.list {
         for row in rows::all() {
-            println!("{:20}{}", row.name, row.target.describe(row.measure.unit()));
+            println!("{:32}{}", row.name, row.target.describe(row.measure.unit()));
         }
         return Ok(());
     }
@@ -83,6 +85,7 @@ fn main() -> Result<()> {
     let rows = rows::select(&options.filters)?;
     let mut engines = EngineName::value_variants().to_vec();
     engines.retain(|engine| options.engines.is_empty() || options.engines.contains(engine));
+    languages::build(&rows)?;
     let (figures, failures) = measure(&rows, &engines, &options);
 
     println!("Median of {} at scale {}\n", options.runs, options.scale);
@@ -97,6 +100,17 @@ fn main() -> Result<()> {
 fn measure(rows: &[Row], engines: &[EngineName], options: &Options) -> (Figures, usize) {
     let (mut figures, mut failures) = (Figures::default(), 0);
     for group in group_by_load(rows) {
+        if group[0].task.is_some() {
+            match languages::measure(&group, engines, options, &mut figures) {
+                _ if child::interrupted() => break,
+                Ok(()) => {}
+                Err(error) => {
+                    eprintln!("{:32}failed: {error:#}", group[0].name);
+                    failures += 1;
+                }
+            }
+            continue;
+        }
         for &engine in engines.iter().cycle().take(engines.len() * options.runs.get()) {
             let rows: Vec<_> = group.iter().copied().filter(|row| row.runs_on(engine)).collect();
             if rows.is_empty() {
@@ -108,12 +122,12 @@ fn measure(rows: &[Row], engines: &[EngineName], options: &Options) -> (Figures,
                     for (row, figure) in rows.iter().zip(measured) {
                         let value = row.measure.unit().show(figure.value);
                         let read = Unit::Bytes.show(figure.read_bytes as f64);
-                        eprintln!("{:20}{engine:8}{value:>10}   read {read}", row.name);
+                        eprintln!("{:32}{engine:8}{value:>10}   read {read}", row.name);
                         figures.add(row.name, engine, Some(figure));
                     }
                 }
                 Err(error) => {
-                    eprintln!("{:20}{engine:8}failed: {error:#}", rows[0].name);
+                    eprintln!("{:32}{engine:8}failed: {error:#}", rows[0].name);
                     rows.iter().for_each(|row| figures.add(row.name, engine, None));
                     failures += 1;
                 }
@@ -123,12 +137,14 @@ fn measure(rows: &[Row], engines: &[EngineName], options: &Options) -> (Figures,
     (figures, failures)
 }
 
-/// Each group is sorted by measure.
+/// Each group is sorted by measure. The languages' rows stay apart from others, and their fills
+/// from their reads.
 fn group_by_load(rows: &[Row]) -> Vec<Vec<Row>> {
     let mut rows = rows.to_vec();
     let mut groups = Vec::new();
-    while let Some(&Row { load, .. }) = rows.first() {
-        let mut group: Vec<_> = rows.extract_if(.., |row| row.load == load).collect();
+    let kind = |row: &Row| (row.load, row.task.map(|_| row.measure == Measure::Fill));
+    while let Some(first) = rows.first().map(kind) {
+        let mut group: Vec<_> = rows.extract_if(.., |row| kind(row) == first).collect();
         group.sort_by_key(|row| row.measure);
         groups.push(group);
     }

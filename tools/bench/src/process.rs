@@ -1,4 +1,4 @@
-//! What the kernel counts about this process.
+//! What the kernel counts about this process, or a child.
 
 use std::fs;
 use std::sync::Arc;
@@ -14,6 +14,10 @@ const HEAP_SAMPLE_INTERVAL: Duration = Duration::from_millis(10);
 /// Bytes fetched from the disk.
 pub fn read_bytes() -> Result<u64> {
     counter("/proc/self/io", "read_bytes:")
+}
+
+pub fn read_bytes_of(child: u32) -> Result<u64> {
+    counter(&format!("/proc/{child}/io"), "read_bytes:")
 }
 
 /// Bytes sent to the disk, or dirtied in the page cache on their way there.

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::dataset::{Dataset, KeyShape};
 use crate::engines::{Durability, EngineName, MIN_BLOB_BYTES};
+use crate::languages::{self, Task};
 use crate::scenarios::Scenario;
 use crate::target::Target;
 use crate::trial::{Load, Measure};
@@ -11,7 +12,7 @@ use crate::trial::{Load, Measure};
 /// Neap's default `memory_budget`.
 const BUDGET_BYTES: f64 = (256 << 20) as f64;
 /// Groups that take so long that they run only when a filter starts with their name.
-const BY_NAME_ONLY: [&str; 2] = ["growth", "50m"];
+const BY_NAME_ONLY: [&str; 3] = ["growth", "50m", "lang/64b"];
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -20,12 +21,17 @@ pub struct Row {
     pub load: Load,
     pub measure: Measure,
     pub target: Target,
+    /// For a row that a language's program runs.
+    pub task: Option<Task>,
 }
 
 impl Row {
     pub fn runs_on(&self, engine: EngineName) -> bool {
         if let Some(scenario) = self.load.scenario {
             return scenario.runs_on(engine);
+        }
+        if let Some(Task { against_peer, .. }) = self.task {
+            return engine == EngineName::Neap || (engine == EngineName::Rocksdb && against_peer);
         }
         match engine {
             EngineName::Neap => true,
@@ -87,7 +93,9 @@ pub fn all() -> Vec<Row> {
     let many_small = load(50_000_000, 64, Hash);
     let scenario = |scenario, load| Load { scenario: Some(scenario), ..load };
     let counters = |keys| scenario(Scenario::Counters, load(keys, 8, Hash));
-    let epochs = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent }, two_gb);
+    let epochs = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent, idle: false }, two_gb);
+    let idle = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent, idle: true }, two_gb);
+    let upkeep = scenario(Scenario::Upkeep, kib(Hash));
     let sparse = scenario(Scenario::Sparse, kib(Hash));
     let expiring = scenario(Scenario::Expiry, load(300, 64, Hash));
 
@@ -151,9 +159,15 @@ pub fn all() -> Vec<Row> {
         ("prune/mix-time",     epochs(10),               PruneTime,    Unset),
         ("prune/mix-written",  epochs(10),               Written,      Unset),
         ("prune/mix-freed",    epochs(10),               Freed,        Unset),
+        ("prune/pure-idle-written", idle(0),             Written,      Unset),
+        ("prune/pure-idle-freed",   idle(0),             Freed,        Unset),
+        ("prune/mix-idle-written",  idle(10),            Written,      Unset),
+        ("prune/mix-idle-freed",    idle(10),            Freed,        Unset),
         ("deleted/scan",       sparse,                   Scan,         Unset),
         ("expiry/latency",     expiring,                 MaxDelay,     AtMost(0.1)),
         ("expiry/latency-p50", expiring,                 MedianDelay,  Unset),
+        ("verify/1k",          upkeep,                   Verify,       Unset),
+        ("backup/1k",          upkeep,                   Backup,       Unset),
 
         ("growth/1k-fill",     many_kib,                 Fill,         KeepsLead("1k-hash/fill")),
         ("growth/1k-get",      many_kib,                 Get,          KeepsLead("1k-hash/get")),
@@ -162,6 +176,8 @@ pub fn all() -> Vec<Row> {
         ("growth/64b-get",     many_small,               Get,          KeepsLead("64b-hash/get")),
         ("50m/read-back",      many_small,               ReadBackHeap, AtMost(BUDGET_BYTES)),
     ]
-    .map(|(name, load, measure, target)| Row { name, load, measure, target })
-    .into()
+    .map(|(name, load, measure, target)| Row { name, load, measure, target, task: None })
+    .into_iter()
+    .chain(languages::rows::all())
+    .collect()
 }

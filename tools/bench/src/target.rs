@@ -1,7 +1,7 @@
 //! What Neap must reach on a row, and how near it came.
 
 use crate::engines::EngineName::{self, Neap, Rocksdb};
-use crate::figures::{Figures, Unit};
+use crate::figures::{Figures, Unit, median_bounds, middle};
 use crate::rows::Row;
 
 /// The share of its lead that Neap must keep on a larger load.
@@ -13,6 +13,8 @@ pub enum Target {
     Times(f64, EngineName),
     /// The same, against the peer's figure in another row.
     TimesRow(f64, EngineName, &'static str),
+    /// A share of Neap's own rate in another row, compared round by round.
+    Share(f64, &'static str),
     /// A ceiling on Neap's own figure.
     AtMost(f64),
     /// Most of the lead over RocksDB that Neap has in a smaller row.
@@ -33,13 +35,13 @@ impl Target {
         match self {
             Self::Times(_, peer) | Self::TimesRow(_, peer, _) => Some(peer),
             Self::KeepsLead(_) => Some(Rocksdb),
-            Self::AtMost(_) | Self::Unset => None,
+            Self::Share(..) | Self::AtMost(_) | Self::Unset => None,
         }
     }
 
     pub fn other_row(self) -> Option<&'static str> {
         match self {
-            Self::TimesRow(_, _, row) | Self::KeepsLead(row) => Some(row),
+            Self::TimesRow(_, _, row) | Self::Share(_, row) | Self::KeepsLead(row) => Some(row),
             Self::Times(..) | Self::AtMost(_) | Self::Unset => None,
         }
     }
@@ -48,6 +50,7 @@ impl Target {
         match self {
             Self::Times(factor, peer) => format!("{factor}× {peer}"),
             Self::TimesRow(factor, peer, row) => format!("{factor}× {peer}'s {row}"),
+            Self::Share(share, row) => format!("{share}× {row}"),
             Self::AtMost(ceiling) => format!("at most {}", unit.show(ceiling)),
             Self::KeepsLead(row) => format!("{LEAD_TO_KEEP:.2}× the lead in {row}"),
             Self::Unset => "none".to_string(),
@@ -66,7 +69,11 @@ pub fn judge(row: &Row, figures: &Figures) -> Option<Outcome> {
     };
     let mut lead = |row, peer, peer_row| {
         let ratio = figure(row, Neap)? / figure(peer_row, peer)?;
-        Some(if unit == Unit::PerSecond { ratio } else { ratio.recip() })
+        Some(if matches!(unit, Unit::PerSecond | Unit::BytesPerSecond) {
+            ratio
+        } else {
+            ratio.recip()
+        })
     };
     let times = |ratio: f64, wanted| (format!("{ratio:.2}×"), ratio >= wanted);
 
@@ -74,6 +81,12 @@ pub fn judge(row: &Row, figures: &Figures) -> Option<Outcome> {
     let (reached, met) = match row.target {
         Target::Times(factor, peer) => times(lead(name, peer, name)?, factor),
         Target::TimesRow(factor, peer, other) => times(lead(name, peer, other)?, factor),
+        Target::Share(share, other) => {
+            let ratios = figures.ratios(name, other)?;
+            let (median, (low, high)) = (middle(&ratios)?, median_bounds(&ratios));
+            sound &= !median.spoiled;
+            (format!("{:.2}× ({low:.2}–{high:.2})", median.value), median.value >= share)
+        }
         Target::KeepsLead(smaller) => {
             let kept = lead(name, Rocksdb, name)? / lead(smaller, Rocksdb, smaller)?;
             times(kept, LEAD_TO_KEEP)

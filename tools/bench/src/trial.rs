@@ -19,8 +19,8 @@ const PHASE_TIME: Duration = Duration::from_millis(1500);
 const MIN_PHASE_TIME: Duration = Duration::from_millis(50);
 const WARM_ATTEMPTS: u32 = 3;
 /// A warm phase may read this much from the disk: too little to move its figure.
-const WARM_READ_BYTES: u64 = 1 << 20;
-const VERIFIED_VALUES: u64 = 10_000;
+pub const WARM_READ_BYTES: u64 = 1 << 20;
+pub const VERIFIED_VALUES: u64 = 10_000;
 
 /// How a database is filled.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,6 +75,8 @@ pub enum Measure {
     Freed,
     MedianDelay,
     MaxDelay,
+    Verify,
+    Backup,
 }
 
 impl Measure {
@@ -84,6 +86,7 @@ impl Measure {
             Self::MedianDelay | Self::MaxDelay => Unit::Seconds,
             Self::Written | Self::Disk | Self::Freed => Unit::Ratio,
             Self::Heap | Self::ReadBackHeap => Unit::Bytes,
+            Self::Verify | Self::Backup => Unit::BytesPerSecond,
             _ => Unit::PerSecond,
         }
     }

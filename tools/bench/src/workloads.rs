@@ -12,8 +12,8 @@ use crate::crew::{Crew, Limit};
 use crate::dataset::{Dataset, Key, Values, mix, rank};
 use crate::engines::{Client, Engine, MULTI_GET_KEYS, copy_out};
 
-const BATCH_PUTS: u64 = 100;
-const SCAN_VALUES: usize = 100;
+pub const BATCH_PUTS: u64 = 100;
+pub const SCAN_VALUES: usize = 100;
 
 pub struct Workloads {
     dataset: Dataset,

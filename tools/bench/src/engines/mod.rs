@@ -89,8 +89,21 @@ pub trait Extended: Engine {
     /// Adds to a 64-bit little-endian counter, by a merge.
     fn add(&self, key: &[u8], amount: u64) -> Result<()>;
     fn delete(&self, key: &[u8]) -> Result<()>;
-    /// Deletes the keys from `lower` up to `upper`, and gives their disk space back.
-    fn prune(&self, lower: &[u8], upper: &[u8]) -> Result<()>;
+    /// Deletes the keys from `lower` up to `upper`, and rewrites nothing.
+    fn delete_range(&self, lower: &[u8], upper: &[u8]) -> Result<()>;
+    /// Gives back the disk space of a range that has been deleted.
+    fn reclaim(&self, lower: &[u8], upper: &[u8]) -> Result<()>;
+    /// Waits for the work that the database does by itself, and asks for no more.
+    fn idle(&self) -> Result<()>;
+    /// Checks the checksums of all keys and values.
+    fn verify(&self) -> Result<()>;
+    /// Makes a new folder a durable copy that shares no file.
+    fn back_up(&self, backup: &Path) -> Result<()>;
+
+    /// Opens a backup, by way of the new folder `spare` if it must be restored first.
+    fn open_backup(backup: &Path, _spare: &Path) -> Result<Self> {
+        Self::open(backup, Durability::Buffered)
+    }
 }
 
 /// One thread's way into a database. Every read sees the latest writes.

@@ -18,7 +18,8 @@ const LONG_LIVED: u64 = u64::MAX;
 /// Of the keys written after the oldest epoch, one in this many is read back.
 const CHECK_STRIDE: u64 = 101;
 
-pub fn run<E: Extended>(trial: &Trial, long_lived_percent: u64) -> Result<Taken> {
+/// With `idle`, nothing asks for the space back.
+pub fn run<E: Extended>(trial: &Trial, long_lived_percent: u64, idle: bool) -> Result<Taken> {
     let (dataset, workloads) = (trial.load.dataset, &trial.workloads);
     let every_key = Limit::Ops(dataset.keys);
     let period = |number| number * EPOCHS / dataset.keys;
@@ -33,16 +34,25 @@ pub fn run<E: Extended>(trial: &Trial, long_lived_percent: u64) -> Result<Taken>
     workloads.crew.each(&db, every_key, |client, _, number| workloads.put(client, &key(number)))?;
     db.sync()?;
     db.settle()?;
+    if idle {
+        // RocksDB preallocates a log at its first write after a flush, and here no flush frees it.
+        workloads.put(&mut db.client()?, &key(dataset.keys - 1))?;
+        db.sync()?;
+    }
 
     let (written_before, disk_before) = (process::write_bytes()?, files::disk_bytes(trial.dir)?);
     let time = phase(|| {
         let start = Instant::now();
-        db.prune(&OLDEST.to_be_bytes(), &(OLDEST + 1).to_be_bytes())?;
+        let (lower, upper) = (OLDEST.to_be_bytes(), (OLDEST + 1).to_be_bytes());
+        db.delete_range(&lower, &upper)?;
+        if !idle {
+            db.reclaim(&lower, &upper)?;
+        }
         db.sync()?;
         Ok(start.elapsed().as_secs_f64())
     })?;
     // Work that the pruning put off counts too.
-    db.settle()?;
+    if idle { db.idle() } else { db.settle() }?;
     let written = (process::write_bytes()? - written_before) as f64;
     let freed = disk_before as f64 - files::disk_bytes(trial.dir)? as f64;
 

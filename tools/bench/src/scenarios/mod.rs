@@ -4,6 +4,7 @@ mod counters;
 mod epochs;
 mod expiry;
 mod sparse;
+mod upkeep;
 
 use anyhow::{Context, Result, ensure};
 
@@ -17,9 +18,10 @@ type Taken = Vec<(Measure, Figure)>;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scenario {
     Counters,
-    Epochs { long_lived_percent: u64 },
+    Epochs { long_lived_percent: u64, idle: bool },
     Sparse,
     Expiry,
+    Upkeep,
 }
 
 impl Scenario {
@@ -47,9 +49,12 @@ impl Scenario {
     fn run_on<E: Extended>(self, trial: &Trial) -> Result<Taken> {
         match self {
             Self::Counters => counters::run::<E>(trial),
-            Self::Epochs { long_lived_percent } => epochs::run::<E>(trial, long_lived_percent),
+            Self::Epochs { long_lived_percent, idle } => {
+                epochs::run::<E>(trial, long_lived_percent, idle)
+            }
             Self::Sparse => sparse::run::<E>(trial),
             Self::Expiry => expiry::run(trial),
+            Self::Upkeep => upkeep::run::<E>(trial),
         }
     }
 }

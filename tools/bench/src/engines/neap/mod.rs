@@ -114,13 +114,31 @@ impl Extended for Neap {
         unsafe { call!(neap_delete(self.space, key.as_ptr().cast(), key.len())) }.map(drop)
     }
 
-    fn prune(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
+    fn delete_range(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
         let (l, u) = (lower.as_ptr().cast(), upper.as_ptr().cast());
-        // SAFETY: the handles are live, and each pointer goes with its length.
-        unsafe {
-            call!(neap_delete_range(self.space, l, lower.len(), u, upper.len(), 0))?;
-            call!(neap_reclaim(self.db)).map(drop)
-        }
+        // SAFETY: the handle is live, and each pointer goes with its length.
+        unsafe { call!(neap_delete_range(self.space, l, lower.len(), u, upper.len(), 0)) }.map(drop)
+    }
+
+    fn reclaim(&self, _lower: &[u8], _upper: &[u8]) -> Result<()> {
+        // SAFETY: the handle is live.
+        unsafe { call!(neap_reclaim(self.db)) }.map(drop)
+    }
+
+    fn idle(&self) -> Result<()> {
+        self.settle()
+    }
+
+    fn verify(&self) -> Result<()> {
+        // SAFETY: the handle is live, and there is no callback.
+        unsafe { call!(neap_verify(self.db, None, null_mut())) }.map(drop)
+    }
+
+    fn back_up(&self, backup: &Path) -> Result<()> {
+        let (path, flags) = (c_path(backup)?, NEAP_BACKUP_NO_LINKS);
+        // SAFETY: the handle is live, the path ends in NUL, and there is no callback.
+        unsafe { call!(neap_backup(self.db, path.as_ptr(), flags, None, null_mut(), null_mut())) }
+            .map(drop)
     }
 }
 

@@ -9,8 +9,7 @@ use std::{slice, thread};
 use anyhow::{Result, anyhow, ensure};
 
 use super::{
-    CACHE_BYTES, Client, Durability, Engine, Extended, MEMTABLE_BYTES, MULTI_GET_KEYS, c_path,
-    copy_out,
+    CACHE_BYTES, Client, Durability, Engine, MEMTABLE_BYTES, MULTI_GET_KEYS, c_path, copy_out,
 };
 use crate::dataset::Key;
 
@@ -34,6 +33,9 @@ macro_rules! call {
         check(error).map(|()| result)
     }};
 }
+
+// After the macro, which it uses.
+mod extended;
 
 /// # Safety
 /// `error` is null, or a message that the caller owns and gives up.
@@ -132,6 +134,13 @@ impl<const BLOBS: bool> Rocksdb<BLOBS> {
         })
     }
 
+    fn wait_for_background(&self) -> Result<()> {
+        while self.busy()? {
+            thread::sleep(POLL_INTERVAL);
+        }
+        Ok(())
+    }
+
     fn pin(&self, key: &[u8]) -> Result<Pinned> {
         // SAFETY: the handles are live, and the pointer goes with its length.
         unsafe { call!(rocksdb_get_pinned(self.db, self.read, key.as_ptr().cast(), key.len())) }
@@ -165,46 +174,7 @@ impl<const BLOBS: bool> Engine for Rocksdb<BLOBS> {
             rocksdb_flushoptions_destroy(options);
             flushed?;
         }
-        while self.busy()? {
-            thread::sleep(POLL_INTERVAL);
-        }
-        Ok(())
-    }
-}
-
-impl Extended for Rocksdb<false> {
-    fn open_for_counters(dir: &Path) -> Result<Self> {
-        // SAFETY: the options are live.
-        Self::open_with(dir, Durability::Buffered, |options| unsafe {
-            rocksdb_options_set_uint64add_merge_operator(options);
-            // Sums do not depend on order, so writers need not wait for each other's inserts.
-            rocksdb_options_set_unordered_write(options, 1);
-        })
-    }
-
-    fn add(&self, key: &[u8], amount: u64) -> Result<()> {
-        let operand = amount.to_le_bytes();
-        let (k, v) = (key.as_ptr().cast(), operand.as_ptr().cast());
-        // SAFETY: the handles are live, and each pointer goes with its length.
-        unsafe { call!(rocksdb_merge(self.db, self.write, k, key.len(), v, operand.len())) }
-    }
-
-    fn delete(&self, key: &[u8]) -> Result<()> {
-        // SAFETY: the handles are live, and the pointer goes with its length.
-        unsafe { call!(rocksdb_delete(self.db, self.write, key.as_ptr().cast(), key.len())) }
-    }
-
-    /// Drops the files that lie wholly in the range, so that only its edges are compacted.
-    fn prune(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
-        let Self { db, family, write, .. } = *self;
-        let (l, u) = (lower.as_ptr().cast(), upper.as_ptr().cast());
-        // SAFETY: the handles are live, and each pointer goes with its length.
-        unsafe {
-            call!(rocksdb_delete_range_cf(db, write, family, l, lower.len(), u, upper.len()))?;
-            call!(rocksdb_delete_file_in_range(db, l, lower.len(), u, upper.len()))?;
-            rocksdb_compact_range(db, l, lower.len(), u, upper.len());
-        }
-        Ok(())
+        self.wait_for_background()
     }
 }
 

@@ -1,0 +1,111 @@
+//! The further calls that the scenarios make on RocksDB.
+
+use std::path::Path;
+use std::ptr::null_mut;
+
+use anyhow::Result;
+
+use super::sys::*;
+use super::{Rocksdb, check};
+use crate::engines::{Durability, Engine, Extended, c_path};
+
+impl Extended for Rocksdb<false> {
+    fn open_for_counters(dir: &Path) -> Result<Self> {
+        // SAFETY: the options are live.
+        Self::open_with(dir, Durability::Buffered, |options| unsafe {
+            rocksdb_options_set_uint64add_merge_operator(options);
+            // Sums do not depend on order, so writers need not wait for each other's inserts.
+            rocksdb_options_set_unordered_write(options, 1);
+        })
+    }
+
+    fn add(&self, key: &[u8], amount: u64) -> Result<()> {
+        let operand = amount.to_le_bytes();
+        let (k, v) = (key.as_ptr().cast(), operand.as_ptr().cast());
+        // SAFETY: the handles are live, and each pointer goes with its length.
+        unsafe { call!(rocksdb_merge(self.db, self.write, k, key.len(), v, operand.len())) }
+    }
+
+    fn delete(&self, key: &[u8]) -> Result<()> {
+        // SAFETY: the handles are live, and the pointer goes with its length.
+        unsafe { call!(rocksdb_delete(self.db, self.write, key.as_ptr().cast(), key.len())) }
+    }
+
+    /// Drops the files that lie wholly in the range, so that only its edges are left to compact.
+    fn delete_range(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
+        let Self { db, family, write, .. } = *self;
+        let (l, u) = (lower.as_ptr().cast(), upper.as_ptr().cast());
+        // SAFETY: the handles are live, and each pointer goes with its length.
+        unsafe {
+            call!(rocksdb_delete_range_cf(db, write, family, l, lower.len(), u, upper.len()))?;
+            call!(rocksdb_delete_file_in_range(db, l, lower.len(), u, upper.len()))
+        }
+    }
+
+    fn reclaim(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
+        let (l, u) = (lower.as_ptr().cast(), upper.as_ptr().cast());
+        // SAFETY: the handle is live, and each pointer goes with its length.
+        unsafe { rocksdb_compact_range(self.db, l, lower.len(), u, upper.len()) };
+        Ok(())
+    }
+
+    fn idle(&self) -> Result<()> {
+        self.wait_for_background()
+    }
+
+    fn verify(&self) -> Result<()> {
+        // SAFETY: the handle is live, only a valid iterator is moved, and the options outlive it.
+        unsafe {
+            let options = rocksdb_readoptions_create();
+            rocksdb_readoptions_set_verify_checksums(options, 1);
+            rocksdb_readoptions_set_fill_cache(options, 0);
+            let iter = rocksdb_create_iterator(self.db, options);
+            rocksdb_iter_seek_to_first(iter);
+            while rocksdb_iter_valid(iter) != 0 {
+                rocksdb_iter_next(iter);
+            }
+            let result = call!(rocksdb_iter_get_error(iter));
+            rocksdb_iter_destroy(iter);
+            rocksdb_readoptions_destroy(options);
+            result
+        }
+    }
+
+    fn back_up(&self, backup: &Path) -> Result<()> {
+        // SAFETY: the handles are live.
+        with_backup_engine(backup, |engine| unsafe {
+            call!(rocksdb_backup_engine_create_new_backup(engine, self.db))
+        })
+    }
+
+    fn open_backup(backup: &Path, spare: &Path) -> Result<Self> {
+        let path = c_path(spare)?;
+        // SAFETY: the handles are live, and the path ends in NUL.
+        with_backup_engine(backup, |engine| unsafe {
+            let (to, options) = (path.as_ptr(), rocksdb_restore_options_create());
+            let result =
+                call!(rocksdb_backup_engine_restore_db_from_latest_backup(engine, to, to, options));
+            rocksdb_restore_options_destroy(options);
+            result
+        })?;
+        Self::open(spare, Durability::Buffered)
+    }
+}
+
+fn with_backup_engine(
+    backup: &Path,
+    work: impl FnOnce(*mut rocksdb_backup_engine_t) -> Result<()>,
+) -> Result<()> {
+    let path = c_path(backup)?;
+    // SAFETY: the path ends in NUL, and the options outlive the engine.
+    unsafe {
+        let options = rocksdb_options_create();
+        let result = call!(rocksdb_backup_engine_open(options, path.as_ptr())).and_then(|engine| {
+            let result = work(engine);
+            rocksdb_backup_engine_close(engine);
+            result
+        });
+        rocksdb_options_destroy(options);
+        result
+    }
+}
