@@ -5,9 +5,11 @@ import re
 import resource
 import subprocess
 import threading
+from pathlib import Path
 from typing import NamedTuple
 
 from .failure import Failure
+from .words import Word
 
 # Only so that a hang ends. No case comes near it.
 PATIENCE_SECONDS = 120
@@ -15,32 +17,33 @@ PATIENCE_SECONDS = 120
 
 class Answer(NamedTuple):
     status: str
-    words: list
+    words: list[Word]
 
 
-def encode(word):
+def encode(word: Word) -> str:
     return "-" if word is None else "x" + word.hex()
 
 
-def decode(word):
+def decode(word: str) -> Word:
     return None if word == "-" else bytes.fromhex(word[1:])
 
 
 class Runner:
     """Starts when it is first needed, and again after it has been killed."""
 
-    def __init__(self, path):
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self.process = None
+        self.process: subprocess.Popen[bytes] | None = None
 
-    def started(self):
+    def started(self) -> subprocess.Popen[bytes]:
         if not self.process:
             pipe = subprocess.PIPE
             self.process = subprocess.Popen([self.path], stdin=pipe, stdout=pipe)
         return self.process
 
-    def ask(self, command, words):
+    def ask(self, command: str, words: list[Word]) -> Answer:
         process = self.started()
+        assert process.stdin and process.stdout
         watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
         watchdog.start()
         try:
@@ -61,21 +64,21 @@ class Runner:
             return Answer(status, [decode(word) for word in results])
         raise Failure(f"the runner's answer is malformed: {line[:200]!r}")
 
-    def limit_files(self, size):
+    def limit_files(self, size: Word) -> None:
         pid = self.started().pid
         hard = resource.prlimit(pid, resource.RLIMIT_FSIZE)[1]
         soft = hard if size is None else int(size)
         resource.prlimit(pid, resource.RLIMIT_FSIZE, (soft, hard))
 
-    def kill(self):
+    def kill(self) -> None:
         if self.process:
             self.process.kill()
             self.process.communicate()
             self.process = None
 
-    def finish(self):
+    def finish(self) -> None:
         """Ends the runner's input. A leak checker has its say in the exit code."""
         if self.process:
             rest, _ = self.process.communicate(timeout=PATIENCE_SECONDS)
             if self.process.returncode or rest:
-                raise Failure(f"the runner left {rest} and code {self.process.returncode}")
+                raise Failure(f"the runner left {rest!r} and code {self.process.returncode}")

@@ -23,8 +23,8 @@ class Case(NamedTuple):
     steps: list[Step]
 
 
-def read_steps(path):
-    steps = []
+def read_steps(path: Path) -> list[Step]:
+    steps: list[Step] = []
     for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
         place = f"{path}:{number}"
         tokens = list(TOKEN.finditer(line))
@@ -42,7 +42,7 @@ def read_steps(path):
     return steps
 
 
-def read_cases(path):
+def read_cases(path: Path) -> list[Case]:
     cases = []
     for step in read_steps(path):
         if step.words[0] == "case":
@@ -56,9 +56,9 @@ def read_cases(path):
     return cases
 
 
-def split(words, separator):
+def split(words: list[str], separator: str) -> list[list[str]]:
     """The runs of words between separators."""
-    runs = [[]]
+    runs: list[list[str]] = [[]]
     for word in words:
         if word == separator:
             runs.append([])

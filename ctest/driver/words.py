@@ -3,18 +3,21 @@
 import random
 import re
 import time
+from pathlib import Path
 
 from .failure import Failure
 from .syntax import PART
 
-FUNCTIONS = {
+Word = bytes | None
+
+FUNCTIONS: dict[str, object] = {
     "now": lambda: time.time_ns() // 10**6,
     "u64": lambda number: (number % 2**64).to_bytes(8, "little"),
     "pattern": lambda length: random.Random(length).randbytes(length),
 }
 
 
-def flatten(value):
+def flatten(value: object) -> list[Word]:
     if isinstance(value, (list, tuple)):
         return [word for item in value for word in flatten(item)]
     if value is None or isinstance(value, bytes):
@@ -22,8 +25,8 @@ def flatten(value):
     return [str(value).encode()]
 
 
-def show(words):
-    def one(word):
+def show(words: list[Word]) -> str:
+    def one(word: Word) -> str:
         if word is None:
             return "-"
         if len(word) > 300:
@@ -38,28 +41,31 @@ def show(words):
 class Scope:
     """What the words of one case can refer to."""
 
-    def __init__(self, directory):
+    def __init__(self, directory: Path) -> None:
         self.directory = bytes(directory)
-        self.variables = {}
+        self.variables: dict[str, int] = {}
 
-    def compute(self, part):
+    def compute(self, part: str) -> list[Word]:
         try:
             return flatten(eval(part[1:-1], FUNCTIONS | {"dir": self.directory} | self.variables))
         except Exception as error:
             raise Failure(f"{part}: {error}") from error
 
-    def join(self, word):
+    def join(self, word: str) -> bytes:
         joined = b""
         for part in re.findall(PART, word):
             if part[0] == "{":
-                joined += b"".join(self.compute(part))
+                for computed in self.compute(part):
+                    if computed is None:
+                        raise Failure(f"{part}: an absent value cannot be part of a word")
+                    joined += computed
             elif part[0] == '"':
                 joined += part[1:-1].encode().decode("unicode_escape").encode("latin-1")
             else:
                 joined += part.encode()
         return joined
 
-    def expand(self, word):
+    def expand(self, word: str) -> list[Word]:
         """The words that `word` stands for: several if it computes a list."""
         if word == "-":
             return [None]
@@ -69,7 +75,7 @@ class Scope:
             return self.compute(word)
         return [self.join(word)]
 
-    def matches(self, patterns, words):
+    def matches(self, patterns: list[str], words: list[Word]) -> bool:
         if not patterns:
             return not words
         pattern, rest = patterns[0], patterns[1:]
@@ -77,18 +83,19 @@ class Scope:
             return any(self.matches(rest, words[n:]) for n in range(len(words) + 1))
         if pattern[0] == "~" or re.fullmatch(r"[\w:]*\?\w+", pattern):
             count = 1
-            fits = words and words[0] is not None and self.fits(pattern, words[0])
+            first = words[0] if words else None
+            fits = first is not None and self.fits(pattern, first)
         else:
             wanted = self.expand(pattern)
             count = len(wanted)
             fits = words[:count] == wanted
         return fits and self.matches(rest, words[count:])
 
-    def fits(self, pattern, word):
+    def fits(self, pattern: str, word: bytes) -> bool:
         if pattern[0] == "~":
             return self.join(pattern[1:]) in word
         prefix, variable = pattern.split("?")
         number = re.fullmatch(prefix.encode() + rb"(\d+)", word)
         if number:
             self.variables[variable] = int(number[1])
-        return number
+        return number is not None
