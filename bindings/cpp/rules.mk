@@ -37,8 +37,7 @@ uninstall-cpp:
 	done
 
 gtest:
-	@tools/setup c++ pkg-config
-	@pkg-config --exists gtest_main || tools/setup libgtest-dev
+	@tools/setup c++ pkg-config gtest
 
 # The tests are C++20, and are compiled with the same warnings.
 lint-cpp: gtest
@@ -48,7 +47,7 @@ lint-cpp: gtest
 	$(CXX) -std=c++20 $(CPP_FLAGS) -fsyntax-only $(CPP_PROGRAMS)
 	printf '%s\n' $(CPP_PROGRAMS:%='% -- -std=c++17') $(CPP_TESTS:%='% -- -std=c++20') | \
 	  sed 's|$$| -fno-caret-diagnostics $(CPP_FLAGS)|' | xargs -L1 -P2 clang-tidy --quiet
-	shellcheck -x bindings/cpp/tests/package bindings/cpp/tests/checks.sh
+	shellcheck -x bindings/cpp/tests/package
 
 runner-cpp: $(OUT)/runner-cpp
 $(OUT)/runner-cpp: bindings/cpp/runner/main.cpp $(CPP_ALL_HEADERS) include/neap.h | stage
