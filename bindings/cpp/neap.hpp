@@ -10,7 +10,8 @@
 // 4. Threads may share a Db, Space, View, Snapshot, Pinned or Resources, and Db::close may race any
 //    call. A Batch, Cursor, Transaction or Feed has one user at a time. As with any object, none
 //    may be moved or destroyed while another thread uses it.
-// 5. A callback may read and throw. Writing, syncing and closing throw InvalidArgument there.
+// 5. A callback may read and throw. Writing, syncing and closing throw InvalidArgument there,
+//    except in a ProgressListener.
 
 #ifndef NEAP_HPP
 #define NEAP_HPP
@@ -20,5 +21,6 @@
 #endif
 
 #include "neap/db.hpp"
+#include "neap/repair.hpp"
 
 #endif

@@ -28,6 +28,10 @@ static int32_t on_merge(void *context, const void *key, size_t key_len, const vo
   return merge_failure ? NEAP_INVALID_ARGUMENT : NEAP_OK;
 }
 
+static int32_t on_progress(void *context, uint64_t done_bytes, uint64_t total_bytes) {
+  return neapgoProgress((uintptr_t)context, done_bytes, total_bytes);
+}
+
 neap_status neapgo_set_event_callback(neap_config *config, uintptr_t context, neap_error **err) {
   return neap_config_set_event_callback(config, on_event, (void *)context, err);
 }
@@ -38,6 +42,20 @@ neap_status neapgo_set_filter(neap_space *space, uintptr_t context, neap_error *
 
 neap_status neapgo_set_merge_operator(neap_space *space, uintptr_t context, neap_error **err) {
   return neap_space_set_merge_operator(space, on_merge, (void *)context, on_release, err);
+}
+
+neap_status neapgo_verify(neap_db *db, uintptr_t context, neap_error **err) {
+  return neap_verify(db, on_progress, (void *)context, err);
+}
+
+neap_status neapgo_backup(neap_db *db, const char *path, uint32_t flags, uintptr_t context,
+                          uint64_t *sequence, neap_error **err) {
+  return neap_backup(db, path, flags, on_progress, (void *)context, sequence, err);
+}
+
+neap_status neapgo_repair(const char *path, const char *destination, uintptr_t context,
+                          neap_report **report, neap_error **err) {
+  return neap_repair(path, destination, on_progress, (void *)context, report, err);
 }
 
 static neapgo_merged with_failure(neapgo_merged merged) {

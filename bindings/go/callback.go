@@ -12,7 +12,8 @@ import (
 	"weak"
 )
 
-// A PanicError is a panic in a [MergeFunc] or a [FilterFunc], stopped before it reached the engine.
+// A PanicError is a panic in a [MergeFunc], a [FilterFunc] or a [ProgressFunc], stopped before it
+// reached the engine.
 type PanicError struct {
 	Value any    // what was given to panic
 	Stack []byte // where that was

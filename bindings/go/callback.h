@@ -9,6 +9,12 @@ neap_status neapgo_set_event_callback(neap_config *config, uintptr_t context, ne
 neap_status neapgo_set_filter(neap_space *space, uintptr_t context, neap_error **err);
 neap_status neapgo_set_merge_operator(neap_space *space, uintptr_t context, neap_error **err);
 
+neap_status neapgo_verify(neap_db *db, uintptr_t context, neap_error **err);
+neap_status neapgo_backup(neap_db *db, const char *path, uint32_t flags, uintptr_t context,
+                          uint64_t *sequence, neap_error **err);
+neap_status neapgo_repair(const char *path, const char *destination, uintptr_t context,
+                          neap_report **report, neap_error **err);
+
 // The outcome of a call that may have run a merge operator.
 typedef struct {
   neap_status status;

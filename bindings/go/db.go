@@ -41,7 +41,7 @@ func Open(path string, options *Options) (*DB, error) {
 	context := cgo.NewHandle(weak.Make(db))
 	ptr, err := open(path, options, context)
 	if err == ErrNotFound {
-		err = errorf(err, "there is no database in %q", path)
+		err = noDatabase(path)
 	}
 	if err != nil {
 		runtime.KeepAlive(db) // for the events of opening
@@ -58,6 +58,8 @@ func Open(path string, options *Options) (*DB, error) {
 	}, ptr)
 	return db, nil
 }
+
+func noDatabase(path string) error { return errorf(ErrNotFound, "there is no database in %q", path) }
 
 func open(path string, options *Options, context cgo.Handle) (ptr *C.neap_db, err error) {
 	cPath, pathErr := cString(path)
@@ -142,13 +144,14 @@ func (db *DB) Metrics() (string, error) {
 // Usage is bytes on disk. What a write replaces counts as live until background work finds it, so
 // the figures are exact only after [DB.Reclaim].
 type Usage struct {
-	Live int64 // current keys and values, with their share of the index
-	Dead int64 // what reclaiming can give back
-	Held int64 // what is kept only for snapshots, iterators, transactions and feeds
+	Live     int64 // current keys and values, with their share of the index
+	Dead     int64 // what reclaiming can give back
+	Held     int64 // what is kept only for snapshots, iterators, transactions and feeds
+	Reserved int64 // what is set aside for when the disk is full; 0 for a space
 }
 
 func usageOf(u C.neap_usage) Usage {
-	return Usage{int64(u.live_bytes), int64(u.dead_bytes), int64(u.held_bytes)}
+	return Usage{int64(u.live_bytes), int64(u.dead_bytes), int64(u.held_bytes), int64(u.reserved_bytes)}
 }
 
 // Usage returns the usage of the database's files.

@@ -25,6 +25,6 @@
 // # Callbacks
 //
 // A [MergeFunc], a [FilterFunc] and the handler of [Options.Logger] run inside the engine. They may
-// read and may panic. Writing, syncing and closing the database fail there with [ErrInvalid]. They
-// must not call [runtime.Goexit].
+// read and may panic. Writing, syncing and closing the database fail there with [ErrInvalid]. A
+// [ProgressFunc] may do those too. No callback may call [runtime.Goexit].
 package neap

@@ -36,6 +36,9 @@ var (
 	ErrSpaceDropped = errors.New("neap: space was dropped")
 	// ErrFellBehind means that the changes that a feed would give next are no longer in the log.
 	ErrFellBehind = errors.New("neap: feed fell behind")
+	// ErrCancelled means that a long call was stopped, by its context or by a panic in its
+	// [ProgressFunc].
+	ErrCancelled = errors.New("neap: cancelled")
 )
 
 var kinds = map[C.neap_status]error{
@@ -51,6 +54,7 @@ var kinds = map[C.neap_status]error{
 	C.NEAP_INTERNAL:         ErrInternal,
 	C.NEAP_SPACE_DROPPED:    ErrSpaceDropped,
 	C.NEAP_FELL_BEHIND:      ErrFellBehind,
+	C.NEAP_CANCELLED:        ErrCancelled,
 }
 
 // A failure is one of the kinds, in words that name its cause.

@@ -156,3 +156,23 @@ func ExampleDB_Consumer() {
 	// put users/ada
 	// delete users/ada
 }
+
+func ExampleDB_Backup() {
+	db, users, done := scratch()
+	defer done()
+	check(users.Put([]byte("ada"), []byte("Lovelace")))
+	folder, err := os.MkdirTemp("", "backup")
+	check(err)
+	defer os.RemoveAll(folder)
+
+	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+	defer cancel()
+	check(db.Verify(ctx, nil))
+	_, err = db.Backup(ctx, folder, &neap.BackupOptions{Progress: func(done, total int64) {
+		fmt.Printf("%d%%\n", 100*done/max(total, 1))
+	}})
+	check(err)
+	// Output:
+	// 0%
+	// 100%
+}

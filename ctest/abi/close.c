@@ -79,6 +79,8 @@ static void check_all_closed(handles h, const char *words) {
   CLOSED(neap_iter_next_many(h.iter, buffer, 8, &lens, 1, &len, &err));
   CLOSED(neap_reclaim(h.f.db, &err));
   CLOSED(neap_db_usage(h.f.db, &usage, &err));
+  CLOSED(neap_verify(h.f.db, NULL, NULL, &err));
+  CLOSED(neap_backup(h.f.db, "copy", 0, NULL, NULL, &number, &err));
   CLOSED(neap_transaction_begin(h.f.db, &made.transaction, &err));
   CLOSED(neap_feed_open(h.f.db, 0, &made.feed, &err));
   CLOSED(neap_feed_read(h.feed, NEAP_FOREVER, buffer, 8, &(neap_feed_entry){0}, 1, &len, &err));

@@ -12,9 +12,9 @@ TEST(the_library_matches_its_header) {
   CHECK(IS(NEAP_CLOSED, 6) && IS(NEAP_LOCKED, 7) && IS(NEAP_READ_ONLY, 8));
   CHECK(IS(NEAP_NO_SPACE, 9) && IS(NEAP_IO, 10) && IS(NEAP_CORRUPT, 11));
   CHECK(IS(NEAP_UNSUPPORTED, 12) && IS(NEAP_INTERNAL, 13) && IS(NEAP_SPACE_DROPPED, 14));
-  CHECK(IS(NEAP_FELL_BEHIND, 15) && IS(NEAP_TIMEOUT, 16));
+  CHECK(IS(NEAP_FELL_BEHIND, 15) && IS(NEAP_TIMEOUT, 16) && IS(NEAP_CANCELLED, 17));
   CHECK(strcmp(neap_status_name(-1), "unknown status") == 0);
-  CHECK(strcmp(neap_status_name(NEAP_TIMEOUT + 1), "unknown status") == 0);
+  CHECK(strcmp(neap_status_name(NEAP_CANCELLED + 1), "unknown status") == 0);
 }
 
 TEST(a_path_is_any_bytes_and_options_may_be_empty) {

@@ -35,6 +35,7 @@ static neap_status say_usage(neap_status status, const neap_usage *usage) {
   say_number(usage->live_bytes);
   say_number(usage->dead_bytes);
   say_number(usage->held_bytes);
+  say_number(usage->reserved_bytes);
   return status;
 }
 

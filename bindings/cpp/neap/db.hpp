@@ -16,10 +16,18 @@
 #include "batch.hpp"
 #include "detail/open.hpp"
 #include "feed.hpp"
+#include "progress.hpp"
 #include "snapshot.hpp"
 #include "transaction.hpp"
 
 namespace neap {
+
+struct BackupOptions {
+  // On the same file system, files that never change are hard links. That is quick and takes no
+  // room, but damage to such a file hits both. With false, every file is a copy.
+  bool link = true;
+  ProgressListener on_progress{};
+};
 
 // Destroying it closes the database, even if other handles remain.
 class Db : public detail::Owner<neap_db, detail::Closer> {
@@ -128,6 +136,30 @@ public:
   // Expires what is due, runs the filters, and gives back every dead byte that nothing holds.
   void reclaim() { detail::Relay().call(neap_reclaim, native_handle()); }
 
+  // Checks and copies. Writes go on meanwhile.
+
+  // Checks every checksum, and the index against the log. Throws Corrupt if anything is wrong, with
+  // a problem on each line of its message.
+  void verify(const ProgressListener &on_progress = {}) const {
+    detail::Watch watch{on_progress};
+    detail::Relay().call(neap_verify, native_handle(), detail::Watch::run, &watch);
+  }
+
+  // Makes the directory `path` a durable copy of the database as it is now, and returns the number
+  // of the last commit in it.
+  //
+  // The directory must be missing, empty, or an earlier backup of this database that has not been
+  // written to. That is brought up to date, and stays whole if the call fails. A first backup that
+  // fails cannot be opened, and may be made again.
+  std::uint64_t backup(const std::filesystem::path &path, const BackupOptions &options = {}) {
+    const std::uint32_t flags = options.link ? 0 : NEAP_BACKUP_NO_LINKS;
+    detail::Watch watch{options.on_progress};
+    std::uint64_t sequence = 0;
+    detail::Relay().call(neap_backup, native_handle(), detail::c_path(path).c_str(), flags,
+                         detail::Watch::run, &watch, &sequence);
+    return sequence;
+  }
+
   // Figures
 
   [[nodiscard]] Usage usage() const {
@@ -145,7 +177,7 @@ public:
 private:
   Db(const std::filesystem::path &path, const Options &options,
      const std::shared_ptr<EventListener> &listener)
-      : Owner(detail::open(path.native(), options, listener.get()), detail::Closer(listener)),
+      : Owner(detail::open(path, options, listener.get()), detail::Closer(listener)),
         listener_(listener) {}
 
   static std::string c_name(std::string_view name) { return detail::c_string(name, "the name"); }

@@ -99,6 +99,11 @@ struct FellBehind : detail::ErrorOf<NEAP_FELL_BEHIND> {
   using ErrorOf::ErrorOf;
 };
 
+// A ProgressListener asked the call to stop.
+struct Cancelled : detail::ErrorOf<NEAP_CANCELLED> {
+  using ErrorOf::ErrorOf;
+};
+
 } // namespace neap
 
 #endif

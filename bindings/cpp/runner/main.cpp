@@ -113,6 +113,32 @@ void read_feed(Request &r) {
   }
 }
 
+// The options of any long call.
+neap::BackupOptions settings(Request &r, std::size_t first) {
+  neap::BackupOptions options;
+  bool is_watched = false;
+  std::uint64_t cancel_at = UINT64_MAX;
+  for (const std::string &option : r.rest(first)) {
+    const auto [name, value] = split(option, '=');
+    if (name == "links")
+      options.link = named(truths, value);
+    else if (name == "progress")
+      is_watched = named(truths, value);
+    else if (name == "cancel_at")
+      cancel_at = std::stoull(value);
+    else
+      throw std::invalid_argument("unknown option: " + option);
+  }
+  r.state.reports.clear();
+  if (is_watched) {
+    options.on_progress = [&reports = r.state.reports, cancel_at](neap::Progress progress) {
+      reports.insert(reports.end(), {progress.done_bytes, progress.total_bytes});
+      return progress.done_bytes < cancel_at ? neap::Flow::proceed : neap::Flow::cancel;
+    };
+  }
+  return options;
+}
+
 using R = Request &;
 const Names<void (*)(R)> commands{
     {"version", [](R r) { r.give(neap::version()); }},
@@ -198,6 +224,11 @@ const Names<void (*)(R)> commands{
     {"acknowledge", [](R r) { r.feed().acknowledge(r.number(1)); }},
     {"consumers", [](R r) { r.give(r.db().consumers()); }},
     {"remove-consumer", [](R r) { require(r.db().remove_consumer(r[1]), NEAP_NOT_FOUND); }},
+
+    {"verify", [](R r) { r.db().verify(settings(r, 1).on_progress); }},
+    {"backup", [](R r) { r.give(r.db().backup(r[1], settings(r, 2))); }},
+    {"repair", [](R r) { r.give(neap::repair(r[0], r[1], settings(r, 2).on_progress)); }},
+    {"progress", [](R r) { r.give(r.state.reports); }},
 };
 
 std::string answer(State &state, const std::string &line) {

@@ -18,6 +18,7 @@ namespace runner {
 struct State {
   std::mutex events_mutex;
   Words events;
+  std::vector<std::uint64_t> reports; // What the last long call has told its listener.
   // Last, since closing a database adds an event.
   std::map<std::string,
            std::variant<neap::Resources, neap::Db, neap::Space, neap::View, neap::Cursor,

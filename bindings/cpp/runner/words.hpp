@@ -69,6 +69,10 @@ inline const Names<neap::ChangeKind> change_kinds{
     {"expired", neap::ChangeKind::expired},
     {"space-defined", neap::ChangeKind::space_defined},
     {"space-dropped", neap::ChangeKind::space_dropped}};
+inline const Names<neap::Loss> losses{{"key", neap::Loss::key},
+                                      {"range", neap::Loss::range},
+                                      {"commits", neap::Loss::commits},
+                                      {"consumer", neap::Loss::consumer}};
 
 template <class T>
 const T &named(const Names<T> &names, const std::string &name) {
@@ -133,7 +137,8 @@ inline void append(Words &words, neap::Entry entry) {
 }
 
 inline void append(Words &words, neap::Usage usage) {
-  for (const std::uint64_t bytes : {usage.live_bytes, usage.dead_bytes, usage.held_bytes})
+  for (const std::uint64_t bytes :
+       {usage.live_bytes, usage.dead_bytes, usage.held_bytes, usage.reserved_bytes})
     append(words, bytes);
 }
 
@@ -170,6 +175,12 @@ inline void append(Words &words, const neap::FeedEntry &entry) {
   append(words, entry.sequence);
   append(words, static_cast<const neap::Change &>(entry));
   append(words, entry.ends_commit ? "end" : "more");
+}
+
+inline void append(Words &words, const neap::Finding &finding) {
+  words.insert(words.end(),
+               {name_of(losses, finding.loss), finding.space,
+                finding.key + finding.lower + finding.consumer, finding.upper, finding.message});
 }
 
 template <class T>

@@ -3,6 +3,7 @@
 #ifndef NEAP_DETAIL_OPEN_HPP
 #define NEAP_DETAIL_OPEN_HPP
 
+#include <filesystem>
 #include <memory>
 #include <new>
 #include <string>
@@ -13,17 +14,26 @@
 
 namespace neap::detail {
 
-inline neap_db *open(const std::string &path, const Options &options, EventListener *listener) {
+inline std::string c_path(const std::filesystem::path &path) {
+  return c_string(path.native(), "the path");
+}
+
+[[noreturn]] inline void raise_no_database(const std::filesystem::path &path) {
+  throw NotFound("there is no database at \"" + path.native() + '"');
+}
+
+inline neap_db *open(const std::filesystem::path &path, const Options &options,
+                     EventListener *listener) {
   check_version();
   const std::unique_ptr<neap_config, Free<neap_config_free>> config(neap_config_new());
   if (listener != nullptr)
     call(neap_config_set_event_callback, config.get(), run_listener, listener);
   if (options.resources != nullptr)
     call(neap_config_set_resources, config.get(), options.resources->native_handle());
-  auto *const db = output<neap_db *>(neap_open_with, c_string(path, "the path").c_str(),
-                                     to_text(options).c_str(), config.get());
+  auto *const db = output<neap_db *>(neap_open_with, c_path(path).c_str(), to_text(options).c_str(),
+                                     config.get());
   if (db == nullptr)
-    throw NotFound("there is no database at \"" + path + '"');
+    raise_no_database(path);
   return db;
 }
 

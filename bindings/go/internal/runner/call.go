@@ -111,7 +111,7 @@ func (c *call) give(results ...any) {
 		case [][]byte:
 			c.results = append(c.results, r...)
 		case neap.Usage:
-			c.give(r.Live, r.Dead, r.Held)
+			c.give(r.Live, r.Dead, r.Held, r.Reserved)
 		case neap.Entry:
 			r = r.Clone()
 			c.give(r.Key, r.Value)

@@ -40,6 +40,7 @@ var statuses = map[error]string{
 	neap.ErrInternal:         "INTERNAL",
 	neap.ErrSpaceDropped:     "SPACE_DROPPED",
 	neap.ErrFellBehind:       "FELL_BEHIND",
+	neap.ErrCancelled:        "CANCELLED",
 	context.DeadlineExceeded: "TIMEOUT",
 }
 

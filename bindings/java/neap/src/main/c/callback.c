@@ -6,7 +6,7 @@
 #include "glue.h"
 
 static JavaVM *vm;
-static jmethodID event_method, merge_method, filter_method, release_method;
+static jmethodID event_method, progress_method, merge_method, filter_method, release_method;
 
 // Set on the threads that were attached here, so that they are detached as they end.
 static pthread_key_t attached;
@@ -24,9 +24,8 @@ bool init_callbacks(JavaVM *loading, JNIEnv *env) {
     jmethodID *id;
     const char *name, *signature;
   } methods[] = {
-      {&event_method, "event", "(IJ)Z"},
-      {&merge_method, "merge", "(JIJIJIJ)Z"},
-      {&filter_method, "filter", "(JIJ)Z"},
+      {&event_method, "event", "(IJ)Z"},      {&progress_method, "progress", "(JJ)Z"},
+      {&merge_method, "merge", "(JIJIJIJ)Z"}, {&filter_method, "filter", "(JIJ)Z"},
       {&release_method, "release", "()Z"},
   };
   for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {
@@ -70,6 +69,10 @@ static bool upcall(void *context, jmethodID method, ...) {
 
 void on_event(void *context, neap_level level, const char *message) {
   upcall(context, event_method, (jint)level, address_of(message));
+}
+
+int32_t on_progress(void *context, uint64_t done_bytes, uint64_t total_bytes) {
+  return upcall(context, progress_method, (jlong)done_bytes, (jlong)total_bytes) ? 0 : 1;
 }
 
 static int32_t on_merge(void *context, const void *key, size_t key_len, const void *value,

@@ -41,8 +41,9 @@ jbyteArray new_array(JNIEnv *env, const void *bytes, size_t len);
 // Finds the methods that callbacks call, or returns false.
 bool init_callbacks(JavaVM *vm, JNIEnv *env);
 
-// Passes an event to the Callback in a context from contextNew.
+// These go to the Callback in a context from contextNew.
 void on_event(void *context, neap_level level, const char *message);
+int32_t on_progress(void *context, uint64_t done_bytes, uint64_t total_bytes);
 
 static inline void *at(jlong address) {
   return (void *)(intptr_t)address; // NOLINT(performance-no-int-to-ptr): Java has no pointers.

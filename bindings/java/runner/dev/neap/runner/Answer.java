@@ -25,7 +25,10 @@ final class Answer {
     } else if (result instanceof Entry entry) {
       add(entry.key()).add(entry.value());
     } else if (result instanceof Usage usage) {
-      add(usage.liveBytes()).add(usage.deadBytes()).add(usage.heldBytes());
+      add(usage.liveBytes())
+          .add(usage.deadBytes())
+          .add(usage.heldBytes())
+          .add(usage.reservedBytes());
     } else if (result instanceof Change change) {
       addChange(change);
     } else if (result instanceof Expiry expiry) {

@@ -24,6 +24,7 @@ final class Abi {
   static final int INTERNAL = 13;
   static final int SPACE_DROPPED = 14;
   static final int FELL_BEHIND = 15;
+  static final int CANCELLED = 17;
 
   static final int LEVEL_ERROR = 1;
   static final int LEVEL_WARN = 2;
@@ -39,6 +40,7 @@ final class Abi {
   static final int ITER_REVERSE = 1;
   static final int ITER_KEYS_ONLY = 2;
   static final int FEED_ENDS_COMMIT = 1;
+  static final int BACKUP_NO_LINKS = 1;
 
   static final int EXPIRY_UNSET = 0;
   static final int EXPIRY_NEVER = 1;
@@ -59,6 +61,11 @@ final class Abi {
   static final int CHANGE_SPACE_DEFINED = 7;
   static final int CHANGE_SPACE_DROPPED = 8;
 
+  static final int LOSS_KEY = 1;
+  static final int LOSS_RANGE = 2;
+  static final int LOSS_COMMITS = 3;
+  static final int LOSS_CONSUMER = 4;
+
   // The size of each structure, then the offsets of its fields but the first.
   static final int BYTES_SIZE = 16;
   static final int BYTES_LEN = 8;
@@ -66,9 +73,10 @@ final class Abi {
   static final int EXPIRY_SIZE = 16;
   static final int EXPIRY_MS = 8;
 
-  static final int USAGE_SIZE = 24;
+  static final int USAGE_SIZE = 32;
   static final int USAGE_DEAD = 8;
   static final int USAGE_HELD = 16;
+  static final int USAGE_RESERVED = 24;
 
   static final int LENS_SIZE = 16;
   static final int LENS_VALUE = 8;
@@ -89,6 +97,12 @@ final class Abi {
   static final int FEED_FLAGS = 8;
   static final int FEED_SPACE_LEN = 16;
   static final int FEED_CHANGE = 24;
+
+  static final int FINDING_SIZE = 64;
+  static final int FINDING_SPACE = 8;
+  static final int FINDING_LOWER = 24;
+  static final int FINDING_UPPER = 40;
+  static final int FINDING_MESSAGE = 56;
 
   private Abi() {}
 }

@@ -33,7 +33,7 @@ final class Callback {
     return Jni.contextNew(callback);
   }
 
-  /** Makes a call that may run a merge operator or a filter, and throws if one of those does. */
+  /** Makes a call that may run a callback on this thread, and throws if the callback does. */
   static <T> T reporting(Supplier<T> call) {
     Throwable[] outer = FAILURE.get();
     Throwable[] failure = {null};
@@ -41,10 +41,15 @@ final class Callback {
     T result = null;
     try {
       result = call.get();
-    } catch (InvalidArgumentException refusal) {
+    } catch (InvalidArgumentException | CancelledException refusal) {
       if (failure[0] == null) {
         throw refusal;
       }
+    } catch (NeapException unrelated) {
+      if (failure[0] != null) {
+        unrelated.addSuppressed(failure[0]);
+      }
+      throw unrelated;
     } finally {
       FAILURE.set(outer);
     }
@@ -62,7 +67,7 @@ final class Callback {
         });
   }
 
-  // The glue calls these four in one way, so each gives an answer even where none is needed.
+  // The glue calls these five in one way, so each gives an answer even where none is needed.
 
   private boolean event(int level, long message) {
     try {
@@ -70,6 +75,15 @@ final class Callback {
       return true;
     } catch (Throwable e) {
       reportUncaught(e);
+      return false;
+    }
+  }
+
+  private boolean progress(long doneBytes, long totalBytes) {
+    try {
+      return ((ProgressListener) target).onProgress(doneBytes, totalBytes);
+    } catch (Throwable e) {
+      report(e);
       return false;
     }
   }

@@ -1,6 +1,9 @@
 package dev.neap;
 
-/** A {@link MergeOperator} or a {@link Filter} threw the exception that is this one's cause. */
+/**
+ * A {@link MergeOperator}, {@link Filter} or {@link ProgressListener} threw the exception that is
+ * this one's cause.
+ */
 public final class CallbackException extends NeapException {
   private static final long serialVersionUID = 1;
 

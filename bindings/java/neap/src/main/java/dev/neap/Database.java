@@ -35,7 +35,7 @@ public final class Database implements AutoCloseable {
       }
     }
     if (db == 0) {
-      throw new NotFoundException("there is no database at " + Text.decode(path));
+      throw NotFoundException.noDatabase(path);
     }
     LongConsumer free = Jni::dbFree;
     handle =
@@ -58,6 +58,24 @@ public final class Database implements AutoCloseable {
   /** Opens the database whose path is this string in UTF-8, whatever the locale. */
   public static Database open(String directory, Options options) {
     return new Database(Text.encode(directory), options);
+  }
+
+  /** As {@link #repair(Path, Path, ProgressListener)}, with no listener. */
+  public static List<Finding> repair(Path directory, Path destination) throws InterruptedException {
+    return repair(directory, destination, ProgressListener.NONE);
+  }
+
+  /**
+   * Copies all that can be read of the database in {@code directory} to a new one in {@code
+   * destination}, which must be missing or empty. The old one is not changed, and no writer may
+   * have it open. Until this has finished, the new one cannot be opened, and another repair starts
+   * again.
+   *
+   * @return what was lost; if nothing was, the new database holds exactly what the old one did
+   */
+  public static List<Finding> repair(Path directory, Path destination, ProgressListener listener)
+      throws InterruptedException {
+    return Maintenance.repair(directory, destination, listener);
   }
 
   /** Returns the version of the native library. */
@@ -202,6 +220,39 @@ public final class Database implements AutoCloseable {
   /** Expires what is due, runs the filters, and gives back every dead byte that nothing holds. */
   public void reclaim() {
     Callback.reporting(() -> run(Jni::reclaim));
+  }
+
+  /** As {@link #verify(ProgressListener)}, with no listener. */
+  public void verify() throws InterruptedException {
+    verify(ProgressListener.NONE);
+  }
+
+  /**
+   * Checks every checksum, and the index against the log, while writes go on.
+   *
+   * @throws CorruptionException if anything is wrong, with a problem on each line of its message
+   */
+  public void verify(ProgressListener listener) throws InterruptedException {
+    Maintenance.verify(handle, listener);
+  }
+
+  /** As {@link #backup(Path, Linking, ProgressListener)}, with links and no listener. */
+  public long backup(Path directory) throws InterruptedException {
+    return backup(directory, Linking.WHERE_POSSIBLE, ProgressListener.NONE);
+  }
+
+  /**
+   * Makes a directory a durable copy of the database as it is now, while writes go on.
+   *
+   * <p>It must be missing, empty, or an earlier backup of this database that has not been written
+   * to. That is brought up to date, and stays whole if the call fails. A first backup that fails
+   * cannot be opened, and may be made again.
+   *
+   * @return the sequence number of the last commit in the backup
+   */
+  public long backup(Path directory, Linking linking, ProgressListener listener)
+      throws InterruptedException {
+    return Maintenance.backup(handle, directory, linking, listener);
   }
 
   /** Returns the usage of the database's files. */

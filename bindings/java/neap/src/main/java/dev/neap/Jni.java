@@ -227,6 +227,17 @@ final class Jni {
 
   static native boolean consumerRemove(long db, long name);
 
+  // maintenance.c
+  static native void verify(long db, long context);
+
+  static native long backup(long db, long path, int flags, long context);
+
+  static native long repair(long path, long destination, long context);
+
+  static native boolean reportFinding(long report, int index, long finding);
+
+  static native void reportFree(long report);
+
   // callback.c
   static native long contextNew(Callback callback);
 

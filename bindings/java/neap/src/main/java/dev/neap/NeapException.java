@@ -25,6 +25,7 @@ public class NeapException extends RuntimeException {
       case Abi.INTERNAL -> new InternalException(message);
       case Abi.SPACE_DROPPED -> new SpaceDroppedException(message);
       case Abi.FELL_BEHIND -> new FellBehindException(message);
+      case Abi.CANCELLED -> new CancelledException(message);
       default -> new NeapException(status, message);
     };
   }

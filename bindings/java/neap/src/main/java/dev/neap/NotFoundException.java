@@ -7,4 +7,8 @@ public final class NotFoundException extends NeapException {
   NotFoundException(String message) {
     super(Abi.NOT_FOUND, message);
   }
+
+  static NotFoundException noDatabase(byte[] path) {
+    return new NotFoundException("there is no database at " + Text.decode(path));
+  }
 }

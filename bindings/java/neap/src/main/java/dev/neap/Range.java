@@ -55,6 +55,16 @@ public final class Range {
     return new Range(prefix, successor, true);
   }
 
+  /** Returns a copy of the lower bound. */
+  public byte[] lower() {
+    return lower.clone();
+  }
+
+  /** Returns a copy of the upper bound, which is empty if the range reaches to the end. */
+  public byte[] upper() {
+    return upper.clone();
+  }
+
   int deleteFlags() {
     if (isPrefix && lower.length == 0) {
       throw new InvalidArgumentException("the prefix is empty: Range.all deletes every key");

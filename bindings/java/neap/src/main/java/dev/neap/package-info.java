@@ -16,12 +16,14 @@
  *   <li>A {@link java.nio.ByteBuffer}, heap or direct, stands for its remaining bytes. Reading from
  *       one leaves its position alone; writing to one advances it.
  *   <li>Every failure is an unchecked {@link dev.neap.NeapException}, except that a null argument
- *       is a {@link NullPointerException} unless the method says what it means.
+ *       is a {@link NullPointerException} unless the method says what it means. A call that can be
+ *       interrupted throws {@link InterruptedException}.
  *   <li>{@code close} may be repeated, and may race any call. A call that comes too late throws
  *       {@link dev.neap.ClosedException}. What is never closed is released after it is collected.
  *   <li>Threads may share any object but a {@link dev.neap.Scan}. Calls on one batch, cursor,
  *       transaction or feed take turns.
- *   <li>A callback may read. Writing, syncing or closing the database is refused there.
+ *   <li>A callback may read. Writing, syncing or closing the database is refused there, except in a
+ *       {@link dev.neap.ProgressListener}.
  * </ul>
  */
 package dev.neap;
