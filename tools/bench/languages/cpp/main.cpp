@@ -106,9 +106,11 @@ private:
 
   std::uint64_t get(std::string_view keys) {
     std::uint64_t digest = 0;
-    for (std::string value; !keys.empty(); digest += digest_of(value)) {
-      if (!space_.get(take_key(keys), value))
-        throw std::runtime_error("a key is missing");
+    for (std::string buffer(value_bytes_, '\0'); !keys.empty();) {
+      const auto len = space_.get(take_key(keys), buffer.data(), buffer.size());
+      if (len != buffer.size())
+        throw std::runtime_error("a value is missing, or has the wrong length");
+      digest += digest_of(buffer);
     }
     return digest;
   }

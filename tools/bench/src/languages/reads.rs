@@ -10,7 +10,7 @@ use crate::files;
 use crate::trial::{Measure, WARM_READ_BYTES};
 
 /// These fill the page tables and the engines' caches, and let the JIT compiler finish.
-const UNTIMED_ROUNDS: usize = 10;
+const UNTIMED_ROUNDS: usize = 15;
 const TIMED_ROUNDS: usize = 25;
 /// RocksDB's turns have this much less to do, so that they take about as long.
 const PEER_DIVISOR: usize = 8;

@@ -14,11 +14,11 @@ type Key = [u8; 32];
 /// Two threads each take half of a command's keys, in whole batches.
 const COUNT_STEP: usize = 2 * BATCH_PUTS as usize;
 const CHECKED_KEYS: usize = 10_000;
-/// What a turn reads at full scale, in about 50 ms.
-const GETS_PER_TURN: f64 = 120_000.0;
-const SCANS_PER_TURN: f64 = 4_000.0;
+/// What a turn reads at full scale, in about 25 ms.
+const GETS_PER_TURN: f64 = 60_000.0;
+const SCANS_PER_TURN: f64 = 2_000.0;
 /// The table has this many turns' worth of keys to get and of ranges to scan.
-const TURNS_DRAWN: usize = 16;
+const TURNS_DRAWN: usize = 32;
 
 /// Some of the table's keys, and the answer to a command on them.
 pub struct Work {

@@ -11,8 +11,8 @@ use crate::figures::{Figure, Figures};
 use crate::files;
 
 /// Enough for the JIT compiler to finish.
-const UNTIMED_KEYS: usize = 200_000;
-const SHORT_FILL_ROUNDS: usize = 12;
+const UNTIMED_KEYS: usize = 100_000;
+const SHORT_FILL_ROUNDS: usize = 9;
 
 pub fn run(contest: &Contest, runs: usize, figures: &mut Figures) -> Result<()> {
     // Only a whole fill shows the peer's flushes and compactions, and it takes many seconds.
