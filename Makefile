@@ -132,10 +132,12 @@ lint-c:
 	clang-tidy --quiet $(C_SOURCES) -- -fno-caret-diagnostics -std=c11 -D_GNU_SOURCE -Iinclude
 
 lint-scripts:
-	@tools/setup shellcheck flake8
+	@tools/setup shellcheck flake8 mypy
 	shellcheck .ci/run ctest/checks.sh ctest/run ctest/languages tools/setup tools/small-disks \
 	  tools/bench/run
 	flake8 --max-line-length 100 ctest/suite ctest/driver
+	MYPYPATH=ctest mypy --strict --explicit-package-bases --cache-dir $(BUILD)/mypy \
+	  ctest/suite ctest/driver
 
 header: $(BUILD)/neap.h
 	cp $< include/neap.h

@@ -169,7 +169,7 @@
 #define NEAP_LOSS_KEY 1
 
 // A repair's finding that any key of `space` from `lower` up to `upper` may be missing, have an
-// older value, or be back though it was deleted.
+// older value, or be back though it was deleted. An empty `upper` means "to the end".
 #define NEAP_LOSS_RANGE 2
 
 // A repair's finding that commits are missing, so that the same holds for any key and any space.
@@ -1121,7 +1121,7 @@ neap_status neap_verify(neap_db *db,
 // *sequence gets the number of the last commit in it, unless `sequence` is NULL.
 //
 // The directory must be missing, empty, or an earlier backup of this database that has not been
-// written to. That is brought up to date, and stays whole if the call fails. A first backup that
+// written to and is not open. That is brought up to date, and stays whole if the call fails. A first backup that
 // fails cannot be opened, and may be made again. On the same file system, files that never change
 // are hard links, unless `flags` is NEAP_BACKUP_NO_LINKS.
 neap_status neap_backup(neap_db *db,

@@ -60,7 +60,7 @@ pub unsafe extern "C" fn neap_open_with(
         let out = Out::zeroed("db", db)?;
         let options = pointer::options(options)?;
         let options = handle(config).unwrap_or(&neap_config::default()).apply(options);
-        out.set(give(neap_db(Db::open(pointer::path(path)?, options)?)));
+        out.set(give(neap_db(Db::open(pointer::path("path", path)?, options)?)));
         Ok(NEAP_OK)
     })
 }

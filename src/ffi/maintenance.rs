@@ -18,7 +18,7 @@ pub const NEAP_BACKUP_NO_LINKS: u32 = 1;
 /// key is absent.
 pub const NEAP_LOSS_KEY: u32 = 1;
 /// A repair's finding that any key of `space` from `lower` up to `upper` may be missing, have an
-/// older value, or be back though it was deleted.
+/// older value, or be back though it was deleted. An empty `upper` means "to the end".
 pub const NEAP_LOSS_RANGE: u32 = 2;
 /// A repair's finding that commits are missing, so that the same holds for any key and any space.
 pub const NEAP_LOSS_COMMITS: u32 = 3;
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn neap_verify(
 /// *sequence gets the number of the last commit in it, unless `sequence` is NULL.
 ///
 /// The directory must be missing, empty, or an earlier backup of this database that has not been
-/// written to. That is brought up to date, and stays whole if the call fails. A first backup that
+/// written to and is not open. That is brought up to date, and stays whole if the call fails. A first backup that
 /// fails cannot be opened, and may be made again. On the same file system, files that never change
 /// are hard links, unless `flags` is NEAP_BACKUP_NO_LINKS.
 #[unsafe(no_mangle)]
@@ -102,7 +102,7 @@ pub unsafe extern "C" fn neap_backup(
     guard(db, err, || {
         check_flags(flags, NEAP_BACKUP_NO_LINKS)?;
         let linking = if flags == 0 { Linking::WherePossible } else { Linking::Never };
-        let (db, path) = (&handle(db)?.0, pointer::path(path)?);
+        let (db, path) = (&handle(db)?.0, pointer::path("path", path)?);
         let last = db.backup_with(path, linking, watcher(progress, context))?;
         Out::optional(sequence).into_iter().for_each(|sequence| sequence.set(last));
         Ok(NEAP_OK)
@@ -127,7 +127,8 @@ pub unsafe extern "C" fn neap_repair(
     guard(null::<neap_report>(), err, || {
         silence_panics();
         let out = Out::zeroed("report", report)?;
-        let (path, destination) = (pointer::path(path)?, pointer::path(destination)?);
+        let (path, destination) =
+            (pointer::path("path", path)?, pointer::path("destination", destination)?);
         let repaired =
             crate::repair_with(path, destination, Options::new(), watcher(progress, context))?;
         let messages = repaired.findings.iter().map(|own| c_text(&own.to_string())).collect();

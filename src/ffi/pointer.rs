@@ -255,9 +255,9 @@ unsafe fn string<'a>(name: &str, start: *const c_char) -> Result<&'a CStr> {
     (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }).ok_or_else(|| null(name))
 }
 
-pub(super) unsafe fn path<'a>(start: *const c_char) -> Result<&'a Path> {
+pub(super) unsafe fn path<'a>(name: &str, start: *const c_char) -> Result<&'a Path> {
     // SAFETY: the caller's promise.
-    unsafe { string("path", start) }.map(|path| Path::new(OsStr::from_bytes(path.to_bytes())))
+    unsafe { string(name, start) }.map(|path| Path::new(OsStr::from_bytes(path.to_bytes())))
 }
 
 pub(super) unsafe fn text<'a>(name: &str, start: *const c_char) -> Result<&'a str> {

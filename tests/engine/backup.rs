@@ -168,7 +168,10 @@ fn a_backup_that_is_cut_short_is_not_taken_for_a_whole_one() {
     space.put("large", noise(1, 3 << 20)).unwrap();
     assert_fails(cancel(), Cancelled);
     check(backup.path(), &expected);
-    let close = |_| Continue(db.close().unwrap());
+    let close = |_| {
+        db.close().unwrap();
+        Continue(())
+    };
     assert_fails(db.backup_with(&backup, Linking::Never, close), Closed);
     check(backup.path(), &expected);
 }
