@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::Engine;
-use crate::folder::StoredFile;
 use crate::id::Sequence;
-use crate::log::{LogPoint, header};
+use crate::log::LogPoint;
 use crate::manifest::Manifest;
 use crate::version::Version;
 use crate::{Result, event};
@@ -45,12 +44,12 @@ impl Engine {
         self.with_manifest(|_| Manifest::check_file(&self.folder))
     }
 
-    pub fn check_header(&self, segment: &StoredFile) -> Result<()> {
-        // A sync may have been writing its mark.
-        let between_syncs = |_| {
+    /// Checks something about a file that the log may be changing just now, by writing its mark or
+    /// cutting it to size. A failure counts only if it recurs while the log is still.
+    pub fn check_steadily(&self, check: impl Fn() -> Result<()>) -> Result<()> {
+        check().or_else(|_| {
             let _syncing = self.await_leader();
-            header::read_mark(segment)
-        };
-        header::read_mark(segment).or_else(between_syncs).map(drop)
+            self.with_writer(|_| check())
+        })
     }
 }

@@ -242,15 +242,9 @@ impl Engine {
         if !is_no_space(&started) {
             return started.map(|()| false);
         }
-        if writer.made_space_at != Some(writer.head.sequence) || self.folder.is_reserve_lent() {
-            MutexGuard::unlocked(guard, || self.stall(|| self.make_space_for_writer()))?;
-            guard.iter_mut().for_each(|writer| writer.made_space_at = Some(writer.head.sequence));
-            return Ok(true);
-        }
-        if stores_nothing(commit) {
-            return self.start_segment_on_reserve(writer, commit.frame_len()).map(|()| false);
-        }
-        started.map(|()| false)
+        let failed_at = writer.head.sequence;
+        MutexGuard::unlocked(guard, || self.stall(|| self.find_room_for(commit, failed_at)))
+            .map(|()| true)
     }
 
     /// Has a writer wait for background work, or do some of it.
@@ -326,9 +320,11 @@ impl Writer {
 
     #[inline]
     fn has_room(&self, commit: &Commit<'_>) -> bool {
-        self.paused_until.is_none()
-            && self.generation_accepts(commit)
-            && self.tail.has_room(commit.frame_len())
-            && (!self.is_on_reserve || stores_nothing(commit))
+        self.paused_until.is_none() && self.generation_accepts(commit) && self.log_has_room(commit)
+    }
+
+    #[inline]
+    pub(super) fn log_has_room(&self, commit: &Commit<'_>) -> bool {
+        self.tail.has_room(commit.frame_len()) && (!self.is_on_reserve || stores_nothing(commit))
     }
 }

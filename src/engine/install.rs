@@ -6,15 +6,17 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use super::head::Frozen;
+use super::shortage::last_resort_bytes;
 use super::{Engine, expiry};
 use crate::id::{FileId, IdSet, Sequence, SpaceId};
 use crate::index::{Mover, Rewriter};
 use crate::manifest::{Manifest, SegmentRecord, Spaces};
 use crate::metrics::Written;
 use crate::reclaim::{self, Ledger, Survey};
-use crate::{Level, Result};
+use crate::{Error, Level, Result};
 
 /// What the holder of `index_work` has. Borrowing it proves that the lock is held.
 #[derive(Default)]
@@ -32,6 +34,12 @@ pub struct IndexWork {
     pub stale_deadlines: Option<(Sequence, FileId)>,
     /// While the work runs on the reserve, the size to which the database's files can surely grow.
     pub allowance: Option<usize>,
+    /// The last commit when a writer last made what space it could.
+    pub made_space_at: Option<Sequence>,
+    /// How much had been logged when a segment was last made from the reserve.
+    pub appended: u64,
+    /// After a failure, when the background job may try again.
+    pub retry_at: Option<Instant>,
 }
 
 impl IndexWork {
@@ -89,9 +97,10 @@ impl Engine {
         let is_stale = |entry: &[u8]| absorbed.is_none() && expiry::is_stale(&old, entry);
         let mut rewriter = Rewriter::new(mover, old.hasher(), &self.sizes, &is_stale);
         rewriter.is_frugal = work.allowance.is_some();
-        let spaces = rewrite(&mut rewriter, old.spaces.clone())?;
-
-        let rewritten = rewriter.finish()?;
+        let kept_bytes = if absorbed.is_some() { 0 } else { last_resort_bytes(&old) };
+        let (spaces, rewritten) = self.folder.keeping(kept_bytes, || {
+            Ok::<_, Error>((rewrite(&mut rewriter, old.spaces.clone())?, rewriter.finish()?))
+        })?;
         let survivors = rewritten.moved.survivors;
         let tally = self.metrics.tally();
         tally.wrote(Written::Index, rewritten.index_bytes);

@@ -68,6 +68,8 @@ pub struct Engine {
     /// The commit lock. `None` once closed.
     writer: CachePadded<Mutex<Option<Writer>>>,
     commit_made: Condvar,
+    /// The number of this opening's first commit.
+    first_sequence: AtomicU64,
     visible: VisibleMark,
     /// The last commit that is on disk.
     durable: CachePadded<AtomicU64>,
@@ -118,8 +120,6 @@ struct Writer {
     froze_oversized: bool,
     /// Whether the open segment was made from the reserve.
     is_on_reserve: bool,
-    /// The last commit when a writer last made what space it could.
-    made_space_at: Option<Sequence>,
 }
 
 /// The values of `Engine::state`.
@@ -176,7 +176,7 @@ impl Engine {
 
     /// A backup that is merely opened and read must stay as it is, so it gets no background work.
     fn is_backup(&self) -> Result<bool> {
-        self.with_manifest(|manifest| Ok(manifest.is_backup))
+        self.with_manifest(|manifest| Ok(manifest.backup.is_some()))
     }
 
     /// Stops writes if the thread panics before the guard is dropped, since the work that it

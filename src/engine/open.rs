@@ -67,6 +67,7 @@ impl Engine {
             events: Events::new(path.into(), options.listener, jobs.index.clone()),
             writer: CachePadded::default(),
             commit_made: Default::default(),
+            first_sequence: 0.into(),
             visible: Arc::default(),
             durable: CachePadded::default(),
             syncing: Mutex::default(),
@@ -116,6 +117,7 @@ impl Engine {
         }
         self.durable.store(if self.read_only { replay.mark } else { replay.sequence }, Release);
         self.visible.store(replay.sequence, Release);
+        self.first_sequence.store(replay.sequence + 1, Release);
 
         *self.positions.lock() = Positions::load(&head.version)?;
 
@@ -126,7 +128,7 @@ impl Engine {
         let is_leftover = |file: &StoredFile| {
             file.id() >= start.segment && file.size() < self.sizes.segment_bytes / 4
         };
-        let has_many_segments = !manifest.is_backup
+        let has_many_segments = manifest.backup.is_none()
             && manifest.log().filter(|segment| is_leftover(&segment.file)).count()
                 > MAX_LEFTOVER_SEGMENTS;
         *self.manifest.lock() = Some(manifest);
@@ -141,7 +143,6 @@ impl Engine {
             paused_until: None,
             froze_oversized: false,
             is_on_reserve: false,
-            made_space_at: None,
         });
         if !self.read_only {
             if has_many_segments {

@@ -2,19 +2,21 @@
 //!
 //! Giving space back takes some first: for the deletes, for their checkpoint, and for the survivors
 //! of one file. So a put gets a new segment only once a reserve for all that is set aside, and
-//! whatever else runs out of space borrows it.
+//! whoever holds `index_work` may borrow it. Its last part is only for what frees much at once.
 
+use super::Engine;
 use super::install::IndexWork;
-use super::{Engine, Writer};
+use crate::id::Sequence;
 use crate::index::Run;
 use crate::index::policy::Pace;
 use crate::log::{Commit, Op, Ops};
 use crate::manifest::Manifest;
-use crate::space::FIRST_USER_SPACE;
-use crate::{Error, ErrorKind, Result};
+use crate::space::{CONSUMERS, FIRST_USER_SPACE};
+use crate::{ErrorKind, Result};
 
-/// Enough for a few deletes, their checkpoint and a small manifest.
-const LEAST_RESERVE_BYTES: usize = 64 << 10;
+const LEAST_SEGMENT_BYTES: usize = 8 << 10;
+/// Enough for a few deletes of single keys.
+const LEAST_LOAN_BYTES: usize = 32 << 10;
 
 /// Whether `commit` may use the reserve.
 #[cold]
@@ -23,8 +25,21 @@ pub fn stores_nothing(commit: &Commit<'_>) -> bool {
         .any(|(space, op)| space >= FIRST_USER_SPACE && matches!(op, Op::Put(..)))
 }
 
+/// Whether it may use all of it: it deletes a range or a space, or lets a consumer's log go.
+fn may_free_much(commit: &Commit<'_>) -> bool {
+    Ops::new(commit.table())
+        .all(|(space, op)| space == CONSUMERS || matches!(op, Op::DeleteRange(_) | Op::DropSpace))
+}
+
 pub fn is_no_space<T>(result: &Result<T>) -> bool {
-    result.as_ref().is_err_and(|error: &Error| error.kind() == ErrorKind::NoSpace)
+    result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NoSpace)
+}
+
+/// The last part of the reserve: enough for one small commit, its checkpoint and their manifests.
+pub fn last_resort_bytes(manifest: &Manifest) -> usize {
+    const MANIFEST_BYTES_PER_ITEM: usize = 128;
+    let items = manifest.runs().count() + manifest.segments.len() + manifest.spaces.len();
+    (32 << 10) + items * MANIFEST_BYTES_PER_ITEM
 }
 
 /// The reserve for a database whose next checkpoints may write `pending_bytes`.
@@ -32,22 +47,24 @@ fn wanted_reserve(manifest: &Manifest, pending_bytes: usize) -> usize {
     let segments = manifest.segments.values().map(|segment| &segment.file);
     let segments = segments.filter(|file| manifest.has_indexed(file));
     let largest_segment = segments.map(|file| file.size()).max().unwrap_or(0);
-    let for_survivors = (largest_segment + largest_segment / 4).min(manifest.stored_bytes() / 16);
-
+    let for_survivors = (largest_segment / 4 * 5).min(manifest.stored_bytes() / 16);
     let index_bytes: usize = manifest.runs().map(Run::stored_bytes).sum();
     let for_merging = (manifest.largest_index_file() / 4 * 5).min(index_bytes / 4);
-    LEAST_RESERVE_BYTES + pending_bytes + for_survivors + for_merging
+    last_resort_bytes(manifest) + LEAST_LOAN_BYTES + pending_bytes + for_survivors + for_merging
 }
 
 impl Engine {
-    /// Gives the reserve the size that suits the database now, if there is room for that.
+    /// Gives the reserve the size that suits the database now, as far as there is room.
     pub(super) fn fit_reserve(&self) -> Result<()> {
-        let fitted = self.with_writer(|writer: &mut Writer| {
+        self.with_writer(|writer| {
             let _supply = self.supply.lock();
             let open_bytes = writer.tail.open_segment().map_or(0, |(open, _)| open.size());
-            self.reserve_for(writer.head.pending_index_bytes(), open_bytes)
-        });
-        if is_no_space(&fitted) { Ok(()) } else { fitted }
+            match self.reserve_for(writer.head.pending_index_bytes(), open_bytes) {
+                fitted if is_no_space(&fitted) => self.folder.refill_reserve(),
+                fitted => fitted?,
+            }
+            Ok(())
+        })
     }
 
     /// Sets aside enough for `pending_bytes` of index, and for that of a segment still to be filled.
@@ -74,15 +91,43 @@ impl Engine {
         self.on_reserve(work, |work| self.tidy_until(work, Pace::Idle, enough))
     }
 
-    /// Makes space for a writer, and then its segment, before other work can take that space.
-    pub(super) fn make_space_for_writer(&self) -> Result<()> {
+    /// Finds room in the log for `commit`, which found none after commit `failed_at`.
+    pub(super) fn find_room_for(&self, commit: &Commit<'_>, failed_at: Sequence) -> Result<()> {
         let mut work = self.lock_index_work()?;
-        let made = self.make_space(&mut work);
-        if !is_no_space(&made) {
-            made?;
+        let (has_room, sequence) =
+            self.with_writer(|writer| Ok((writer.log_has_room(commit), writer.head.sequence)))?;
+        if has_room {
+            return Ok(());
         }
-        let pending_bytes = self.with_writer(|writer| Ok(writer.head.pending_index_bytes()))?;
-        self.prepare_spare(pending_bytes).map(drop)
+        // Writers that were refused together share one attempt.
+        if work.made_space_at.is_none_or(|last| last < failed_at) {
+            let made = self.make_space(&mut work);
+            if !is_no_space(&made) {
+                made?;
+            }
+            work.made_space_at = Some(sequence);
+        }
+        // Still under `index_work`, so that no merge takes the space first.
+        self.with_writer(|writer| {
+            let started = self.start_segment(writer, commit.frame_len());
+            if !is_no_space(&started) || !stores_nothing(commit) {
+                return started;
+            }
+            let _loan = self.folder.lend_reserve()?;
+            // What is not used of a segment may be lost to others, so they grow only as they fill.
+            let used_bytes = writer.tail.appended()
+                - std::mem::replace(&mut work.appended, writer.tail.appended());
+            let most_bytes = self.folder.reserved_bytes()?.min(8 * self.sizes.segment_bytes) / 8;
+            let size = (4 * used_bytes as usize).min(most_bytes).max(LEAST_SEGMENT_BYTES);
+            let kept_bytes = self.with_manifest(|manifest| Ok(last_resort_bytes(manifest)))?
+                + writer.head.pending_index_bytes()
+                + size.max(commit.frame_len());
+            let (size, kept_bytes) =
+                if may_free_much(commit) { (LEAST_SEGMENT_BYTES, 0) } else { (size, kept_bytes) };
+            self.folder.keeping(kept_bytes, || {
+                self.start_segment_on_reserve(writer, size, commit.frame_len())
+            })
+        })
     }
 
     fn on_reserve<T>(
@@ -90,13 +135,17 @@ impl Engine {
         work: &mut IndexWork,
         job: impl Fn(&mut IndexWork) -> Result<T>,
     ) -> Result<T> {
-        let loan = self.folder.lend_reserve()?;
-        // Some must stay for deletes.
-        let allowance = (self.stored_bytes()? + loan.bytes).saturating_sub(LEAST_RESERVE_BYTES / 2);
+        let _loan = self.folder.lend_reserve()?;
         // Puts wait from here on, since they need a new segment and that needs the reserve.
+        let reserved_bytes = self.folder.reserved_bytes()?;
+        let allowance = self.with_manifest(|manifest| {
+            Ok((manifest.stored_bytes() + reserved_bytes)
+                .saturating_sub(last_resort_bytes(manifest)))
+        })?;
         self.seal_log_now()?;
         self.sync_log()?;
         self.folder.empty_trash()?;
+        self.folder.refill_reserve();
         work.victims.clear();
         work.allowance = Some(allowance);
         let result = job(work);

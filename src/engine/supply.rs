@@ -3,6 +3,7 @@
 //! A segment is named in the manifest before it is written to, so a missing one is always noticed.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::shortage::is_no_space;
 use super::{Engine, Writer};
@@ -10,7 +11,6 @@ use crate::Result;
 use crate::log::Segment;
 
 const MAX_SEGMENT_BYTES: usize = 1 << 30;
-const LEAST_SEGMENT_ON_RESERVE_BYTES: usize = 8 << 10;
 
 #[derive(Default)]
 pub struct Supply {
@@ -32,17 +32,18 @@ impl Engine {
         Ok(())
     }
 
-    /// Moves the tail to a segment that takes a small part of the reserve, and no puts.
+    /// Moves the tail to a segment that is made while the reserve is lent, and takes no puts.
     pub(super) fn start_segment_on_reserve(
         &self,
         writer: &mut Writer,
+        size: usize,
         frame_len: usize,
     ) -> Result<()> {
-        let _supply = self.supply.lock();
-        let loan = self.folder.lend_reserve()?;
-        let size = (loan.bytes / 8).min(self.sizes.segment_bytes);
-        writer
-            .start(self.create_segment(size.max(LEAST_SEGMENT_ON_RESERVE_BYTES), frame_len)?, true);
+        // A spare has an earlier id, so it must come first.
+        match &mut self.supply.lock().spare {
+            spare @ Some(_) => writer.start(spare.take().expect("there is one"), false),
+            None => writer.start(self.create_segment(size, frame_len)?, true),
+        }
         Ok(())
     }
 
@@ -112,11 +113,12 @@ impl Engine {
         let salt = self.with_manifest(|manifest| Ok(manifest.salt()))?;
         let segment = Segment::create(&self.folder, salt, size, frame_len)?;
         self.with_manifest(|manifest| {
-            if manifest.is_backup {
+            if manifest.backup.is_some() {
                 self.jobs.index.wake();
             }
             let mut new = manifest.clone();
             new.add_segment(segment.stored().clone());
+            new.lineage.extend(self.folder.opening(), self.first_sequence.load(Relaxed));
             manifest.replace(new, &self.folder)
         })?;
         Ok(Arc::new(segment))

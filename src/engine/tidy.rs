@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::install::IndexWork;
 use super::shortage::is_no_space;
@@ -54,9 +54,11 @@ impl Engine {
     /// Gives back every dead byte that no reader holds.
     pub fn reclaim(&self) -> Result<()> {
         self.check_writable()?;
-        self.expire_all()?;
-        self.filter_all()?;
-        self.tidy_all(Pace::Thorough)
+        let dropped = self.expire_all().and_then(|()| self.filter_all());
+        if dropped.is_err() && !is_no_space(&dropped) {
+            return dropped;
+        }
+        self.tidy_all(Pace::Thorough).and(dropped)
     }
 
     fn tidy_all(&self, pace: Pace) -> Result<()> {
@@ -100,16 +102,22 @@ impl Engine {
         if self.is_backup()? {
             return Ok(None);
         }
-        let stepped = self.next_index_work(&mut work);
-        if is_no_space(&stepped) {
-            self.make_space(&mut work)?;
+        self.folder.empty_trash()?;
+        // A step that fails leaves trash, and that wakes this job at once.
+        if let Some(pause) = work.retry_at.and_then(|at| at.checked_duration_since(Instant::now()))
+        {
+            return Ok(Some(pause));
         }
+        let mut stepped = self.next_index_work(&mut work);
+        if is_no_space(&stepped) {
+            stepped = self.make_space(&mut work).and(stepped);
+        }
+        work.retry_at = stepped.is_err().then(|| Instant::now() + self.tick());
         stepped
     }
 
     fn next_index_work(&self, work: &mut IndexWork) -> Result<Option<Duration>> {
         let pace = if self.is_idle.load(Relaxed) { Pace::Idle } else { Pace::Busy };
-        self.folder.empty_trash()?;
         if self.wants_purge.swap(false, Relaxed) {
             let version = self.with_version(|version| Ok(version.clone()))?;
             for info in version.user_spaces().map(|layers| &layers.info) {

@@ -92,6 +92,11 @@ impl Folder {
         self.seed
     }
 
+    /// What tells this opening from others.
+    pub fn opening(&self) -> u32 {
+        self.seed as u32
+    }
+
     pub fn no_database(&self) -> Error {
         no_database(&self.path)
     }
@@ -197,10 +202,12 @@ impl Folder {
     /// Replaces the file `name` atomically and durably. Files created before are durably in the
     /// directory first, so the new contents may name them.
     pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.call("write", name::DRAFT, |directory| {
-            let draft = directory.create(name::DRAFT)?;
-            draft.write_at(bytes, 0)?;
-            draft.sync()
+        self.spending(bytes.len(), || {
+            self.call("write", name::DRAFT, |directory| {
+                let draft = directory.create(name::DRAFT)?;
+                draft.write_at(bytes, 0)?;
+                draft.sync()
+            })
         })?;
         self.sync()?;
         self.adopt_draft(name).map_err(|error| self.fail(error))?;
@@ -226,8 +233,9 @@ impl Folder {
         let id = id.map_err(|_| Error::new(ErrorKind::Unsupported, "file numbers have run out"))?;
         let name = FileName { kind, id: FileId(id) };
         let text = name.to_string();
-        let file = self.call("create", &text, |directory| directory.create(&text))?;
-        let origin = Origin { database, opening: self.seed as u32 };
+        let create = || self.call("create", &text, |directory| directory.create(&text));
+        let file = self.spending(0, create)?;
+        let origin = Origin { database, opening: self.opening() };
         Ok(WritableFile::new(Arc::new(StoredFile::new(self.clone(), name, origin)), file))
     }
 
@@ -286,9 +294,11 @@ impl Folder {
     /// manifest is on disk, so they stay for the next open to judge.
     pub fn empty_trash(&self) -> Result<()> {
         self.check_sound()?;
-        while let Some((name, _mapping)) = { self.trash.lock().pop() } {
+        while let Some((name, mapping)) = { self.trash.lock().pop() } {
             self.descriptor_slot(name.id).lock().take_if(|(id, _)| *id == name.id);
             self.remove(&name.to_string())?;
+            drop(mapping);
+            self.refill_reserve_if_lent();
         }
         Ok(())
     }

@@ -141,6 +141,17 @@ impl StoredFile {
         }
     }
 
+    /// Checks that the folder still has the whole file. A mapping would not show that it is gone.
+    pub fn check_presence(&self) -> Result<()> {
+        let file = self.folder.open_numbered(self.name, Access::Read)?;
+        match file.size().map_err(|cause| self.io_error("examine", cause))? {
+            size if size < self.size() => {
+                Err(self.corrupt(format_args!("it ends at offset {size}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn path(&self) -> PathBuf {
         self.folder.path.join(self.name.to_string())
     }

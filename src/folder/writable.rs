@@ -32,8 +32,9 @@ impl WritableFile {
 
     /// Grows the file to `size`. Returns whether it is safe to write through a mapping.
     pub fn allocate(&self, size: usize) -> Result<bool> {
-        let reserved = self.file.allocate(size);
-        let reserved = reserved.map_err(|cause| self.stored.io_error("allocate", cause))?;
+        let allocate =
+            || self.file.allocate(size).map_err(|cause| self.stored.io_error("allocate", cause));
+        let reserved = self.stored.folder.spending(size, allocate)?;
         Ok(reserved && self.stored.folder.read_mode == ReadMode::Mapped)
     }
 
@@ -42,7 +43,9 @@ impl WritableFile {
     }
 
     pub fn write_at(&self, bytes: &[u8], offset: usize) -> Result<()> {
-        self.file.write_at(bytes, offset).map_err(|cause| self.stored.io_error("write", cause))
+        self.stored.folder.spending(bytes.len(), || {
+            self.file.write_at(bytes, offset).map_err(|cause| self.stored.io_error("write", cause))
+        })
     }
 
     /// Cuts off an end that nothing refers to.

@@ -57,6 +57,11 @@ impl Tail {
         Some((self.segment.as_ref()?, self.offset))
     }
 
+    /// How many bytes have been appended since opening.
+    pub fn appended(&self) -> u64 {
+        self.appended
+    }
+
     /// How many whole strides have been appended since opening.
     #[inline]
     pub fn strides(&self) -> u64 {

@@ -12,7 +12,7 @@ use crate::engine::{Capture, Engine};
 use crate::folder::{FileKind, Files, StoredFile, name};
 use crate::id::Sequence;
 use crate::log::header;
-use crate::manifest::Manifest;
+use crate::manifest::{Backup, Manifest};
 use crate::{Error, Options, Result};
 
 /// Whether a backup may share files with its database.
@@ -32,29 +32,34 @@ pub fn backup(
     linking: Linking,
     watcher: Watcher<'_>,
 ) -> Result<Sequence> {
+    engine.check_open()?;
+    // Locked first, so that of two backups to one folder the later has the later commit.
+    let target = Target::open(path, Options::new().disk(engine.disk.clone()))?;
     let Capture { mut manifest, end, .. } = engine.capture_durably()?;
-    manifest.is_backup = true;
     manifest.segments.retain(|&id, own| own.file.name().kind != FileKind::Log || id <= end.segment);
     let size = |file: &StoredFile| match file.name().kind {
         FileKind::Log if file.id() == end.segment => end.offset,
         _ => file.size(),
     };
 
-    let target = Target::open(path, Options::new().disk(engine.disk.clone()))?;
     let is_first = target.start_afresh()?;
     let earlier =
-        if is_first { Files::default() } else { earlier_files(&target, &manifest, size)? };
+        (!is_first).then(|| earlier_backup(&target, &manifest, end.sequence, size)).transpose()?;
+    let has_links = linking == Linking::WherePossible;
+    let must_unlink = !has_links && earlier.iter().any(|(backup, _)| backup.has_links);
+    let earlier = earlier.map(|(_, files)| files).unwrap_or_default();
+    manifest.backup = Some(Backup { sequence: end.sequence, has_links });
     let mut files: Vec<_> = manifest.files().into_values().collect();
-    files.retain(|file| earlier.get(&file.id()).is_none_or(|old| old.size() != size(file)));
+    files.retain(|file| {
+        must_unlink || earlier.get(&file.id()).is_none_or(|old| old.size() != size(file))
+    });
     files.sort_unstable_by_key(|file| file.id());
 
     let last_segment = manifest.log().next_back().map(|segment| segment.file.id());
     let mut meter = Meter::start(files.iter().map(|file| size(file)).sum(), watcher)?;
     let mut advance = |bytes| meter.add(bytes).and_then(|()| engine.check_open());
     for file in &files {
-        let may_link = linking == Linking::WherePossible
-            && manifest.has_indexed(file)
-            && !earlier.contains_key(&file.id());
+        let may_link = has_links && manifest.has_indexed(file) && !earlier.contains_key(&file.id());
         if may_link && target.link(file)? {
             advance(file.size())?;
             continue;
@@ -73,21 +78,23 @@ pub fn backup(
     Ok(end.sequence)
 }
 
-/// The files of the backup in `target`, if it is an earlier state of the database of `manifest`.
-fn earlier_files(
+/// The backup in `target` and its files, if it is an earlier state of the database that has
+/// `manifest` and reaches to commit `last`. What a failed update left there is removed.
+fn earlier_backup(
     target: &Target,
     manifest: &Manifest,
+    last: Sequence,
     size: impl Fn(&StoredFile) -> usize,
-) -> Result<Files> {
+) -> Result<(Backup, Files)> {
     let refuse =
         |why| Err(Error::invalid(format!("{:?} {why}; choose an empty folder", target.path())));
     let earlier = Manifest::salvage(target, name::MANIFEST)?;
     if earlier.seed != manifest.seed {
         return refuse("holds another database");
     }
-    if !earlier.is_backup {
+    let Some(backup) = earlier.backup else {
         return refuse("is not a backup, or has been written to since it was one");
-    }
+    };
     let (old_files, files) = (earlier.files(), manifest.files());
     let has_grown_from = |old: &StoredFile| {
         files.get(&old.id()).is_none_or(|new| {
@@ -95,9 +102,12 @@ fn earlier_files(
                 && size(new) >= old.size()
         })
     };
-    let is_earlier = earlier.replay_from.sequence <= manifest.replay_from.sequence;
+    let is_earlier =
+        backup.sequence <= last && manifest.lineage.agrees_with(&earlier.lineage, backup.sequence);
     if !is_earlier || !old_files.values().all(|old| has_grown_from(old)) {
         return refuse("is a backup of a later state of this database, or of a copy of it");
     }
-    Ok(old_files)
+    // Its manifest must be durable before anything is removed on its word.
+    target.sync()?;
+    earlier.sweep(target).map(|()| (backup, old_files))
 }

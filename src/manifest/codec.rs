@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Manifest, SegmentRecord, SpaceRecord};
+use super::{Backup, Lineage, Manifest, SegmentRecord, SpaceRecord};
 use crate::checksum::{self, Salt};
 use crate::coding::{Decoder, Encode};
 use crate::folder::{FileKind, FileName, Files, Origin, StoredFile};
@@ -50,7 +50,9 @@ impl Manifest {
             out.raw(&file.origin().opening.to_le_bytes());
         }
         out.varint(next_file.0.into());
-        out.byte(self.is_backup.into());
+        out.byte(self.backup.map_or(0, |backup| 1 + u8::from(backup.has_links)));
+        self.backup.iter().for_each(|backup| out.varint(backup.sequence));
+        self.lineage.encode(&mut out);
         out.varint(self.next_space.0.into());
         out.varint(self.replay_from.segment.0.into());
         out.size(self.replay_from.offset);
@@ -108,7 +110,12 @@ impl Manifest {
     }
 
     fn decode_rest(input: &mut Decoder<'_>, seed: u64, files: &Files) -> Option<Self> {
-        let is_backup = input.byte().filter(|&flags| flags <= 1)? == 1;
+        let backup = match input.byte()? {
+            0 => None,
+            kind @ (1 | 2) => Some(Backup { sequence: input.varint()?, has_links: kind == 2 }),
+            _ => return None,
+        };
+        let lineage = Lineage::decode(input)?;
         let next_space = SpaceId(input.u32()?);
         let (segment, offset, sequence) = (FileId(input.u32()?), input.size()?, input.varint()?);
         let (time_floor, forgotten_through) = (input.varint()?, input.varint()?);
@@ -136,7 +143,8 @@ impl Manifest {
         })?;
         Some(Self {
             seed,
-            is_backup,
+            backup,
+            lineage,
             next_space,
             replay_from: LogPoint { segment, offset, sequence },
             time_floor,

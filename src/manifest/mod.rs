@@ -4,10 +4,13 @@
 //! gives the present.
 
 mod codec;
+mod lineage;
 mod store;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+pub use lineage::Lineage;
 
 use crate::checksum::{KeyHasher, Salt};
 use crate::folder::{FileKind, Files, StoredFile};
@@ -20,8 +23,9 @@ use crate::space::{CONSUMERS, DEADLINES, FIRST_USER_SPACE, Settings};
 pub struct Manifest {
     /// Drawn at random when the database is created.
     pub seed: u64,
-    /// Whether this is a backup that nothing has changed since, and so may be brought up to date.
-    pub is_backup: bool,
+    /// Set in a backup that nothing has changed since, and that may so be brought up to date.
+    pub backup: Option<Backup>,
+    pub lineage: Lineage,
     pub next_space: SpaceId,
     pub replay_from: LogPoint,
     /// The clock's floor.
@@ -31,6 +35,14 @@ pub struct Manifest {
     pub dropped: Vec<DroppedSpace>,
     pub segments: BTreeMap<FileId, SegmentRecord>,
     pub spaces: Spaces,
+}
+
+#[derive(Clone, Copy)]
+pub struct Backup {
+    /// Its last commit.
+    pub sequence: Sequence,
+    /// Whether any of its files may be links.
+    pub has_links: bool,
 }
 
 pub type Spaces = BTreeMap<SpaceId, SpaceRecord>;
@@ -54,7 +66,8 @@ impl Manifest {
     pub fn new(seed: u64) -> Self {
         Self {
             seed,
-            is_backup: false,
+            backup: None,
+            lineage: Lineage::default(),
             next_space: FIRST_USER_SPACE,
             replay_from: LogPoint::at_start(FileId(1), 0),
             time_floor: 0,

@@ -75,7 +75,7 @@ impl Manifest {
     /// Makes `new` the manifest, on disk and then here. Files that it no longer names are removed
     /// once no reader holds them.
     pub fn replace(&mut self, new: Self, folder: &Folder) -> Result<()> {
-        let new = Self { is_backup: false, ..new };
+        let new = Self { backup: None, ..new };
         new.store(folder)?;
         let kept = new.files();
         for file in self.files().values().chain(kept.values()) {

@@ -100,6 +100,7 @@ impl<'a> Rewriter<'a> {
         pace: Pace,
     ) -> Result<Shards> {
         self.mover.space = space;
+        let pace = if self.is_frugal { Pace::Busy } else { pace };
         let (lists, erased) = (delta.cursors(Sequence::MAX), delta.erased_ranges());
         let mut merge = Merge::new(std::slice::from_ref(delta), Sequence::MAX);
         let (mut result, shard_bytes) = (Vec::new(), policy::shard_bytes(shards, self.sizes));
@@ -114,7 +115,7 @@ impl<'a> Rewriter<'a> {
             }
 
             let job = Job { lower: &shard.lower, kept: &[], doomed: &[], incoming, shard_bytes };
-            if self.is_frugal {
+            if self.is_frugal && !erased.is_empty() {
                 result.extend(self.add_over_masked(&mut merge, (runs, span), &erased, job)?);
                 continue;
             }
