@@ -1,11 +1,13 @@
 //! Checksums and key hashes, all of them XXH3.
+//!
+//! In a build for fuzzing every check is one constant, so that any bytes pass it in any place.
 
 use twox_hash::XxHash3_64;
 
 /// The checksum of some bytes, not yet bound to a place.
 #[inline]
 pub fn sum(bytes: &[u8]) -> u32 {
-    XxHash3_64::oneshot(bytes) as u32
+    if cfg!(fuzzing) { u32::from_le_bytes(*b"SUM!") } else { XxHash3_64::oneshot(bytes) as u32 }
 }
 
 /// Sets one file's checksums apart from those of every other file and database.
@@ -24,6 +26,9 @@ impl Salt {
     /// A salt of its own for each `number`.
     #[inline]
     pub fn with(self, number: u64) -> Self {
+        if cfg!(fuzzing) {
+            return Self(0);
+        }
         Self(XxHash3_64::oneshot_with_seed(self.0, &number.to_le_bytes()))
     }
 

@@ -138,6 +138,11 @@ impl<'a> Decoder<'a> {
         Some(self.u32()? as usize)
     }
 
+    /// As `size`, for one that may pass 2^32. All are below 2^48.
+    pub fn total(&mut self) -> Option<u64> {
+        self.varint().filter(|&total| total < 1 << 48)
+    }
+
     #[inline]
     pub fn bytes(&mut self) -> Option<&'a [u8]> {
         let len = self.size()?;
@@ -146,7 +151,8 @@ impl<'a> Decoder<'a> {
 
     pub fn span(&mut self) -> Option<Span<'a>> {
         let (lower, upper) = (self.bytes()?, self.bytes()?);
-        Some(Span { lower, upper: (!upper.is_empty()).then_some(upper) })
+        let upper = (!upper.is_empty()).then_some(upper);
+        Some(Span { lower, upper }).filter(|span| !span.is_empty())
     }
 
     pub fn text(&mut self) -> Option<&'a str> {

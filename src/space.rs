@@ -11,13 +11,15 @@ use crate::clock::Deadline;
 use crate::coding::{Decoder, Encode};
 use crate::id::SpaceId;
 use crate::log::{Op, ValueHead, compression};
-use crate::{Candidate, Error, ErrorKind, Expiry, Verdict};
+use crate::{Candidate, Error, ErrorKind, Expiry, Verdict, limits};
 
 /// The engine's own spaces, which have no name. The first is keyed by `deadline | space | key`,
 /// and the second maps a consumer's name to its position.
 pub const DEADLINES: SpaceId = SpaceId(0);
 pub const CONSUMERS: SpaceId = SpaceId(1);
 pub const FIRST_USER_SPACE: SpaceId = SpaceId(2);
+/// What precedes the key in an entry of `DEADLINES`.
+pub const DEADLINE_PREFIX_BYTES: usize = size_of::<Deadline>() + size_of::<SpaceId>();
 
 /// The options that are stored with a space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,8 +44,8 @@ impl Settings {
         Some(Self {
             ttl_ms: input.varint()?,
             compresses: input.byte().filter(|&method| method <= 1)? == 1,
-            keep_newest: input.size()?,
-            prefix_len: input.size()?,
+            keep_newest: input.size().filter(|&count| count <= limits::MAX_KEEP_NEWEST)?,
+            prefix_len: input.size().filter(|&len| len <= limits::MAX_KEY_BYTES)?,
         })
     }
 }

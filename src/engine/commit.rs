@@ -155,7 +155,8 @@ impl Engine {
             Ok(frame) => frame,
             Err(error) => return Err(self.append_failed(guard, error)),
         };
-        writer.head.apply(&frame);
+        let fits = writer.head.apply(&frame);
+        debug_assert!(fits, "spaces are checked before a commit is logged");
         drop(half_done);
 
         if is_synced {

@@ -10,6 +10,7 @@ use std::time::Duration;
 use smallvec::SmallVec;
 
 use super::head::Head;
+use super::mending::Mending;
 use super::{Engine, Writer};
 use crate::clock::{Deadline, NEVER};
 use crate::coding::{Decoder, Encode};
@@ -41,6 +42,8 @@ const BEFORE_ALL_DEADLINES: u64 = 0;
 pub struct State {
     /// Every entry before this has been dealt with.
     resume: Vec<u8>,
+    /// While there is one, nothing else is done.
+    mending: Option<Mending>,
 }
 
 #[inline]
@@ -114,6 +117,12 @@ impl Engine {
     /// are, if any ever will be.
     pub(super) fn expiry_step(&self, latest: u64) -> Result<Option<Duration>> {
         let mut state = self.expiring.lock();
+        if let Some(mending) = &mut state.mending {
+            if self.mending_step(mending)? {
+                *state = State::default();
+            }
+            return Ok(Some(Duration::ZERO));
+        }
         let (version, horizon, earliest) = self.with_writer(|writer| {
             let earliest = std::mem::replace(&mut writer.head.earliest_deadline, NEVER);
             Ok((writer.head.version.clone(), writer.head.sequence, earliest))
@@ -125,7 +134,15 @@ impl Engine {
         // Read after the horizon, so that no key is judged by a time from before it was written.
         let now = self.clock.now().min(latest);
         let moment = Moment { horizon, time: BEFORE_ALL_DEADLINES };
-        let (due, mut next) = due_entries(&version, moment, &state.resume, now)?;
+        let (due, mut next) = match due_entries(&version, moment, &state.resume, now) {
+            Err(error) if error.kind() == ErrorKind::Corrupt => {
+                let mending = Mending::plan(&version, &state.resume);
+                state.mending = Some(mending.ok_or_else(|| error.clone())?);
+                self.report(Level::Error, &error);
+                return Ok(Some(Duration::ZERO));
+            }
+            entries => entries?,
+        };
         if !due.is_empty() {
             let (mut done, mut log) =
                 (0, ExpiryLog { announced_bytes: self.announced_bytes(), damage: None });

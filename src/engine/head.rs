@@ -145,9 +145,10 @@ impl Head {
     }
 
     /// Applies the next commit, which the generation must [accept](Generation::accepts).
+    /// Returns whether all of it fitted the spaces that there are.
     #[inline]
-    pub fn apply(&mut self, frame: &Frame<'_>) {
-        let sequence = frame.sequence;
+    pub fn apply(&mut self, frame: &Frame<'_>) -> bool {
+        let (sequence, mut fits) = (frame.sequence, true);
         if self.written.last().is_none_or(|(segment, _)| *segment != frame.segment) {
             self.enter_segment(frame.segment, sequence);
         }
@@ -157,7 +158,7 @@ impl Head {
             if let Some((space, op)) = ahead.next() {
                 self.version.prefetch_write(space, op);
             }
-            self.apply_op(space, op, place, sequence);
+            fits &= self.apply_op(space, op, place, sequence);
 
             let (_, contents) = self.written.last_mut().expect("the segment has been entered");
             contents.last = sequence;
@@ -171,10 +172,11 @@ impl Head {
         self.sequence = sequence;
         self.index_bytes += frame.table.len() + frame.op_count * INDEX_BYTES_PER_OP;
         self.generation.count_commit(frame.end - frame.offset);
+        fits
     }
 
     #[inline(always)]
-    fn apply_op(&mut self, id: SpaceId, op: Op<'_>, place: Place, sequence: Sequence) {
+    fn apply_op(&mut self, id: SpaceId, op: Op<'_>, place: Place, sequence: Sequence) -> bool {
         let (generation, hasher) = (&mut self.generation, self.version.hasher);
         match (op, self.spaces.get(&id).map(|space| &space.delta)) {
             (Op::Put(key, value), Some(delta)) => {
@@ -195,10 +197,11 @@ impl Head {
                 delta.erase(generation, span, sequence);
                 self.has_mass_delete |= id >= FIRST_USER_SPACE;
             }
-            (Op::DefineSpace(name, settings), _) => self.define_space(id, name, settings),
-            (Op::DropSpace, _) => self.drop_space(id, sequence),
-            (_, None) => debug_assert!(false, "spaces are checked before a commit is logged"),
+            (Op::DefineSpace(name, settings), _) => return self.define_space(id, name, settings),
+            (Op::DropSpace, Some(_)) => self.drop_space(id, sequence),
+            (_, None) => return false,
         }
+        true
     }
 
     #[cold]
@@ -210,16 +213,21 @@ impl Head {
     }
 
     #[cold]
-    fn define_space(&mut self, id: SpaceId, name: &str, settings: Settings) {
+    fn define_space(&mut self, id: SpaceId, name: &str, settings: Settings) -> bool {
         if let Some(space) = self.spaces.get_mut(&id) {
             space.settings = settings;
-            return space.info.configure(settings);
+            space.info.configure(settings);
+            return true;
+        }
+        if id < self.next_space || self.spaces.values().any(|space| *space.info.name == *name) {
+            return false;
         }
         let mut version = self.version.successor();
         let record = SpaceRecord { name: name.into(), settings, shards: Arc::default() };
         self.spaces.insert(id, new_space(&mut version, &mut self.generation, id, record));
-        self.next_space = SpaceId(id.0.saturating_add(1));
+        self.next_space = SpaceId(id.0 + 1);
         self.switch_to(version);
+        true
     }
 
     /// Readers keep the space until the drop is durable, and it is [retracted](Self::retract_dropped).

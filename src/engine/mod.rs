@@ -16,6 +16,7 @@ mod head;
 mod install;
 mod jobs;
 mod keeper;
+mod mending;
 mod open;
 mod shortage;
 mod supply;

@@ -105,6 +105,9 @@ impl Engine {
         let mut head = Head::new(&manifest, (empty, &self.version), &self.budget, &self.sizes)?;
         let replay = replay(&manifest, &mut head)?;
         head.retract_dropped();
+        self.visible.store(replay.sequence, Release);
+        // Before anything on disk changes, since this too may find damage.
+        *self.positions.lock() = Positions::load(&head.version)?;
         if self.read_only {
             replay.trim();
         } else {
@@ -115,9 +118,6 @@ impl Engine {
             Manifest::mend_copy(&self.folder)?;
         }
         self.durable.store(if self.read_only { replay.mark } else { replay.sequence }, Release);
-        self.visible.store(replay.sequence, Release);
-
-        *self.positions.lock() = Positions::load(&head.version)?;
 
         let start = manifest.replay_from;
         let last_listed = manifest.log().next_back().map_or(FileId(0), |segment| segment.file.id());
@@ -169,8 +169,11 @@ fn replay(manifest: &Manifest, head: &mut Head) -> Result<Replay> {
                 LogPoint { segment: frame.segment, offset: frame.offset, sequence: head.sequence };
             head.freeze(end, need)?;
         }
-        head.apply(frame);
-        Ok(())
+        if head.apply(frame) {
+            return Ok(());
+        }
+        let detail = format_args!("commit {} does not fit the spaces before it", frame.sequence);
+        Err(head.version.segments[&frame.segment].corrupt(detail))
     }
 
     let segments: Vec<_> = manifest.log().map(|segment| segment.file.clone()).collect();

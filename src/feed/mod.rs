@@ -13,7 +13,7 @@ pub use entry::{FeedChange, FeedEntry};
 
 use crate::folder::StoredFile;
 use crate::id::{FileId, Sequence};
-use crate::log::{Frame, LogPoint, OpCursor};
+use crate::log::{Frame, LogPoint, OpCursor, Salvage};
 use crate::space::FIRST_USER_SPACE;
 use crate::version::Version;
 use crate::{Db, Error, ErrorKind, Result};
@@ -71,7 +71,7 @@ impl Feed {
     /// Records durably that a [consumer](Db::consumer) is done with every commit up to `sequence`.
     /// It starts after that when it is next opened, and the log before may go. A number that is
     /// not past the recorded one changes nothing. One past its position makes it skip ahead,
-    /// which is also the way on after falling behind.
+    /// which is also the way on after falling behind, and past a damaged commit.
     pub fn acknowledge(&mut self, sequence: u64) -> Result<()> {
         let Role::Consumer(name) = &self.role else {
             return Err(Error::invalid("only a named consumer has a position to record"));
@@ -170,7 +170,12 @@ impl Feed {
             let mut next_read_ahead = offset + (64 << 10);
             while sequence <= last.min(stretch.last) {
                 segment.keep_ahead(offset, &mut next_read_ahead);
-                let frame = Frame::expect(segment, offset, sequence)?;
+                // Damage to commits that the feed is past must not keep it from the next one.
+                let frame = Frame::expect(segment, offset, sequence).or_else(|error| {
+                    let later = sequence + 1..=self.position + 1;
+                    Salvage::new(segment).next_frame(offset, later).ok_or(error)
+                })?;
+                (sequence, offset) = (frame.sequence, frame.offset);
                 if sequence > self.position {
                     let mut cursor = OpCursor::default();
                     let finished = give_out(version, (segment, &frame), &mut cursor, &mut accept);

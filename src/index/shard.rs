@@ -84,6 +84,13 @@ impl Shards {
         self.shards.iter().flat_map(|shard| shard.runs.iter())
     }
 
+    /// Each run, with the keys of its shard.
+    pub fn runs_with_spans(&self) -> impl Iterator<Item = (&Run, Span<'_>)> {
+        self.shards.iter().enumerate().flat_map(move |(position, shard)| {
+            shard.runs.iter().map(move |run| (run, self.span(position)))
+        })
+    }
+
     /// How many entries its runs have, live or not.
     pub fn entries(&self) -> u64 {
         self.runs().map(|run| run.stats.entries).sum()

@@ -12,6 +12,8 @@ use crate::coding::narrow;
 /// A shorter value is stored as it is. It would gain little, and may belong in the index.
 const MIN_VALUE_BYTES: usize = 129;
 const END_BYTES: usize = 4;
+/// No byte of an LZ4 block stands for more than this many.
+const MAX_RATIO: usize = 255;
 
 /// The stored form of `value`, unless that would not save a sixteenth.
 pub fn compress(value: &[u8]) -> Option<Vec<u8>> {
@@ -36,6 +38,9 @@ pub fn expand<'a>(
     part: Range<usize>,
     read: impl Fn(Range<usize>) -> Result<Cow<'a, [u8]>>,
 ) -> Result<Option<Cow<'static, [u8]>>> {
+    if len > stored_len * MAX_RATIO {
+        return Ok(None);
+    }
     let (chunks, ends_len) =
         (part.start / CHUNK_BYTES..chunk_count(part.end), chunk_count(len) * END_BYTES);
     // A whole value is read, and so verified, in one go.

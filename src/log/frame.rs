@@ -1,6 +1,7 @@
 //! One commit in the log: `check | end of sequence | table length | table | values`.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
@@ -93,12 +94,27 @@ fn sequence_end(sequence: Sequence) -> [u8; 2] {
     (sequence as u16).to_le_bytes()
 }
 
-/// If `bytes` look like the start of a frame, the end of its commit's number.
-pub(super) fn guess_sequence_end(bytes: &[u8]) -> Option<u16> {
-    let mut input = Decoder(bytes.get(4..)?);
-    let (end, table) = (input.array()?, input.bytes()?);
+/// If a frame whose commit is among `sequences` seems to be at `offset` in `bytes`, its number.
+pub(super) fn guess_sequence(
+    (bytes, salt): (&[u8], Salt),
+    offset: usize,
+    sequences: &RangeInclusive<Sequence>,
+) -> Option<Sequence> {
+    /// Only this many are tried from each end of the range, which bounds the time.
+    const GUESSES: u64 = 1 << 16;
+    let mut input = Decoder(&bytes[offset..]);
+    let (stored_check, end, table) = (input.array()?, input.array()?, input.bytes()?);
+    let first = *sequences.start();
+    let least = first + u64::from(u16::from_le_bytes(end).wrapping_sub(first as u16));
+    let count = (sequences.end().checked_sub(least)? >> 16) + 1;
     let mut ops = Ops::new(table);
-    (ops.by_ref().count() > 0 && ops.rest_len() == 0).then_some(u16::from_le_bytes(end))
+    if ops.by_ref().count() == 0 || ops.rest_len() > 0 {
+        return None;
+    }
+    let table_sum = checksum::sum(table);
+    let guesses = (0..count.min(GUESSES)).chain(count.saturating_sub(GUESSES).max(GUESSES)..count);
+    let mut guesses = guesses.map(|guess| least + (guess << 16));
+    guesses.find(|&sequence| check(salt, sequence, table_sum, offset) == stored_check)
 }
 
 #[inline]
@@ -118,8 +134,8 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    /// The frame at `offset`, if it is that of commit `sequence`, its table is intact, and the
-    /// file is long enough for its values.
+    /// The frame at `offset`, if it is that of commit `sequence`, its table is intact and makes
+    /// sense, and the file is long enough for its values.
     pub fn read(
         segment: &'a StoredFile,
         offset: usize,
@@ -141,11 +157,14 @@ impl<'a> Frame<'a> {
         }
         let values_offset = offset + head_len + table_len;
         let (mut ops, mut op_count, mut end) = (Ops::new(&table), 0, values_offset);
-        for (_, op) in &mut ops {
+        for (space, op) in &mut ops {
+            if !op.suits(space) {
+                return Ok(None);
+            }
             op_count += 1;
             end += op.value().map_or(0, |value| value::stored_len(value.len as usize));
         }
-        let whole = ops.rest_len() == 0 && end <= segment.size();
+        let whole = op_count > 0 && ops.rest_len() == 0 && end <= segment.size();
         let segment = segment.id();
         Ok(whole.then_some(Self { sequence, table, op_count, segment, offset, values_offset, end }))
     }

@@ -5,7 +5,7 @@
 
 use crate::Result;
 use crate::folder::{StoredFile, WritableFile};
-use crate::id::Sequence;
+use crate::id::{LAST_SEQUENCE, Sequence};
 
 /// Where a segment's first frame starts.
 pub const HEADER_BYTES: usize = 4096;
@@ -29,7 +29,8 @@ pub fn write_mark(segment: &WritableFile, mark: Sequence) -> Result<()> {
 pub fn read_mark(segment: &StoredFile) -> Result<Sequence> {
     let header = segment.read(0, USED_BYTES)?;
     let mark = u64::from_le_bytes(header.as_chunks().0[2]);
-    if *header == encode(segment, mark) { Ok(mark) } else { Err(segment.corrupt("bad header")) }
+    let is_intact = *header == encode(segment, mark) && mark <= LAST_SEQUENCE;
+    if is_intact { Ok(mark) } else { Err(segment.corrupt("bad header")) }
 }
 
 /// The database's seed as the header gives it, unchecked. It is for a repair that has no manifest.

@@ -6,7 +6,7 @@ use crate::clock::{Deadline, NEVER};
 use crate::coding::{Decoder, Encode};
 use crate::id::SpaceId;
 use crate::key::Span;
-use crate::space::Settings;
+use crate::space::{DEADLINE_PREFIX_BYTES, DEADLINES, FIRST_USER_SPACE, Settings};
 use crate::{Result, limits};
 
 const PUT: u8 = 1;
@@ -90,6 +90,23 @@ impl<'a> Op<'a> {
     #[inline]
     pub fn value(self) -> Option<ValueHead> {
         if let Op::Put(_, value) | Op::Expire(_, value) = self { Some(value) } else { None }
+    }
+
+    /// Whether the engine could have logged it for `space`.
+    #[inline]
+    pub(super) fn suits(self, space: SpaceId) -> bool {
+        match self {
+            Op::Put(key, _) | Op::Delete(key) | Op::Expire(key, _) => {
+                let prefix_len = if space == DEADLINES { DEADLINE_PREFIX_BYTES } else { 0 };
+                key.len() <= prefix_len + limits::MAX_KEY_BYTES
+            }
+            Op::DeleteRange(_) => true,
+            Op::DefineSpace(name, _) => {
+                (FIRST_USER_SPACE..SpaceId(u32::MAX)).contains(&space)
+                    && limits::check_name(name).is_ok()
+            }
+            Op::DropSpace => space >= FIRST_USER_SPACE,
+        }
     }
 
     #[inline(always)]

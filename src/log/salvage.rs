@@ -25,17 +25,17 @@ impl<'a> Salvage<'a> {
         offset: usize,
         sequences: RangeInclusive<Sequence>,
     ) -> Option<Frame<'a>> {
-        let (first, last) = sequences.into_inner();
         let read = |offset, sequence| Frame::read(self.segment, offset, sequence).ok().flatten();
-        if first > last || offset >= self.segment.size() {
+        if sequences.is_empty() || offset >= self.segment.size() {
             return None;
         }
-        read(offset, first).or_else(|| {
+        read(offset, *sequences.start()).or_else(|| {
             let bytes = self.bytes.get_or_init(|| self.read_all());
             (offset..bytes.len()).find_map(|offset| {
-                let end = frame::guess_sequence_end(&bytes[offset..])?;
-                let least = first.checked_add(end.wrapping_sub(first as u16).into())?;
-                (least..=last).step_by(1 << 16).find_map(|sequence| read(offset, sequence))
+                read(
+                    offset,
+                    frame::guess_sequence((bytes, self.segment.salt()), offset, &sequences)?,
+                )
             })
         })
     }

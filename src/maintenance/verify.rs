@@ -84,16 +84,13 @@ impl Verifier<'_, '_> {
     }
 
     fn check_index(&mut self, layers: &Layers) -> Result<()> {
-        for (position, shard) in layers.shards.as_slice().iter().enumerate() {
-            for run in shard.runs.iter() {
-                let span = layers.shards.span(position);
-                let outcome = run.audit(span, self.version.hasher, |key, item| match item.value {
-                    Value::Logged(place) => self.check_pointer(run, layers.info.id, key, place),
-                    _ => Ok(()),
-                });
-                self.note(outcome)?;
-                self.advance(run.stored_bytes())?;
-            }
+        for (run, span) in layers.shards.runs_with_spans() {
+            let outcome = run.audit(span, self.version.hasher, |key, item| match item.value {
+                Value::Logged(place) => self.check_pointer(run, layers.info.id, key, place),
+                _ => Ok(()),
+            });
+            self.note(outcome)?;
+            self.advance(run.stored_bytes())?;
         }
         Ok(())
     }
@@ -103,11 +100,11 @@ impl Verifier<'_, '_> {
             let id = place.segment.0;
             return Err(run.file().corrupt(format_args!("it points to file {id}, which is gone")));
         };
-        if segment.name().kind == FileKind::Log {
+        if segment.name().kind == FileKind::Log && place.len > 0 {
             *self.unmatched.entry(place.segment).or_default() += place.stored_len() as i64;
             return Ok(());
         }
-        // Moved values have no frames, so this is the only way to them.
+        // No frame accounts for a moved value or an empty one, so this is the only way to them.
         value::prefetch(segment, place);
         self.check_value(segment, space, key, place)?;
         self.advance(place.stored_len())

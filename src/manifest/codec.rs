@@ -103,7 +103,8 @@ impl Manifest {
         let open = |(name, origin): (FileName, _)| Ok((name.id, open(name, origin)?));
         let files = names.ok_or_else(malformed)?.into_iter().map(open).collect::<Result<_>>()?;
         let next_file = FileId(input.u32().ok_or_else(malformed)?);
-        let manifest = Self::decode_rest(&mut input, seed, &files).filter(|_| input.is_empty());
+        let manifest = Self::decode_rest(&mut input, seed, &files)
+            .filter(|manifest| input.is_empty() && manifest.is_coherent(next_file));
         Ok((manifest.ok_or_else(malformed)?, next_file))
     }
 

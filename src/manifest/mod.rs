@@ -4,6 +4,7 @@
 //! gives the present.
 
 mod codec;
+mod coherence;
 mod store;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,6 @@
 //! Reads all of a run, to check it or to save what is intact.
 
-use super::block::{BLOCK_ALIGN_BYTES, Entry};
+use super::block::{self, BLOCK_ALIGN_BYTES};
 use super::{Run, directory};
 use crate::checksum::KeyHasher;
 use crate::folder::PAGE_BYTES;
@@ -57,15 +57,11 @@ impl Run {
         visit: &mut impl FnMut(Piece<'_>) -> Result<()>,
     ) -> Result<bool> {
         let mut start = 0;
-        while let Some((item, entry)) =
-            Entry::decode(entries, start).and_then(|entry| Some((entry.item()?, entry)))
-        {
-            key.truncate(entry.shared);
-            key.extend_from_slice(entry.suffix);
+        while let Some((item, end)) = block::step(entries, start, key) {
             visit(Piece::Entry(key, item.map(|bytes| bytes.of(entries)), block_offset))?;
-            start = entry.end;
+            start = end;
         }
-        Ok(start == entries.len())
+        Ok(start > 0 && start == entries.len())
     }
 
     /// Whether `key` was deleted by a range after the run was written.
@@ -84,7 +80,8 @@ impl Run {
         let wrong = |what: &str| {
             self.file.corrupt(format_args!("bad {what} in the run at offset {}", self.offset))
         };
-        (0..self.bucket_count).try_for_each(|index| self.check_bucket(index))?;
+        let slots = (0..self.bucket_count).map(|index| self.used_slots(index));
+        let slots = slots.sum::<Result<u64>>()?;
         let (mut last, mut usage) = (None::<(Vec<u8>, usize)>, IdMap::default());
         let (mut entries, mut blocks) = (0, 0);
         self.salvage(|piece| {
@@ -114,7 +111,7 @@ impl Run {
             (*last_block, entries) = (block, entries + 1);
             visit(key, item)
         })?;
-        if (entries, blocks) != (self.stats.entries, self.block_count) {
+        if (entries, entries, blocks) != (self.stats.entries, slots, self.block_count) {
             return Err(wrong("number of entries"));
         }
         if usage != self.usage()?.into_iter().collect() {

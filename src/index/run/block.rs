@@ -17,7 +17,7 @@ use crate::coding::{Decoder, Encode, narrow};
 use crate::id::FileId;
 use crate::log::Place;
 use crate::value::{Extent, Item, Value};
-use crate::{Error, Result, key};
+use crate::{Error, Result, key, limits};
 
 /// Blocks start at multiples of this, so that a bucket's slot has room for their offset.
 pub const BLOCK_ALIGN_BYTES: usize = 16;
@@ -42,6 +42,13 @@ pub struct Block<'a> {
     /// Where it starts in its run, and where the next one does.
     pub offset: usize,
     pub end: usize,
+}
+
+impl Block<'_> {
+    #[inline]
+    pub fn first_key(&self) -> Option<&[u8]> {
+        Entry::decode(&self.entries, 0).map(|entry| entry.suffix)
+    }
 }
 
 impl Run {
@@ -117,19 +124,19 @@ pub fn encode_entry(out: &mut Vec<u8>, shared: usize, suffix: &[u8], item: Item<
 }
 
 /// An entry, decoded as far as skipping it needs.
-pub struct Entry<'a> {
-    pub shared: usize,
-    pub suffix: &'a [u8],
+struct Entry<'a> {
+    shared: usize,
+    suffix: &'a [u8],
     deadline: Deadline,
     tag: u8,
     payload: &'a [u8],
     /// Where the next entry starts.
-    pub end: usize,
+    end: usize,
 }
 
 impl<'a> Entry<'a> {
     #[inline(always)]
-    pub fn decode(entries: &'a [u8], offset: usize) -> Option<Self> {
+    fn decode(entries: &'a [u8], offset: usize) -> Option<Self> {
         let mut input = Decoder(entries.get(offset..)?);
         let (shared, suffix_len) = (input.size()?, input.size()?);
         let (deadline, tag) = match input.byte()? {
@@ -142,7 +149,7 @@ impl<'a> Entry<'a> {
     }
 
     #[inline(always)]
-    pub fn item(&self) -> Option<Item<Extent>> {
+    fn item(&self) -> Option<Item<Extent>> {
         Some(Item { value: self.value()?, deadline: self.deadline })
     }
 
@@ -159,11 +166,30 @@ impl<'a> Entry<'a> {
                 offset: u32::from_le_bytes(payload.array()?),
                 segment: FileId(payload.u32()?),
                 len: payload.u32()?,
-                expanded_len: payload.u32().and_then(NonZero::new),
+                expanded_len: match payload.u32() {
+                    Some(len) if len as usize > limits::MAX_VALUE_BYTES => return None,
+                    len => len.and_then(NonZero::new),
+                },
             })),
             _ => None,
         }
     }
+}
+
+/// Decodes the entry at `start`, turning `key` from that of the entry before into its own. Returns
+/// its item and where it ends, or `None` if it is malformed or out of order.
+#[inline(always)]
+pub fn step(entries: &[u8], start: usize, key: &mut Vec<u8>) -> Option<(Item<Extent>, usize)> {
+    let entry = Entry::decode(entries, start)?;
+    // A key shares all that it can, so one byte shows the order.
+    let is_in_order = match start {
+        0 => entry.shared == 0,
+        _ => entry.suffix.first() > key.get(entry.shared..)?.first(),
+    };
+    let item = entry.item().filter(|_| is_in_order)?;
+    key.truncate(entry.shared);
+    key.extend_from_slice(entry.suffix);
+    Some((item, entry.end))
 }
 
 /// Looks for `key` without rebuilding the keys before it. The outer `None` is a malformed block.

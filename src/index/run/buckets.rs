@@ -102,9 +102,12 @@ impl Run {
         crate::disk::prefetch(self.hint_line(offset).filter(|_| with_hints).unwrap_or_default());
     }
 
-    pub(super) fn check_bucket(&self, index: usize) -> Result<()> {
+    /// Verifies a bucket, and counts its keys.
+    pub(super) fn used_slots(&self, index: usize) -> Result<u64> {
         let offset = self.buckets_offset() + index * BUCKET_BYTES;
-        self.check_slots(&self.file.read(offset, BUCKET_BYTES)?, offset)
+        let bucket = self.file.read(offset, BUCKET_BYTES)?;
+        self.check_slots(&bucket, offset)?;
+        Ok(bucket.as_chunks().0[..SLOTS].iter().filter(|&&slot| slot != [0; 4]).count() as u64)
     }
 
     #[inline(always)]

@@ -1,9 +1,14 @@
 //! Walks a run's entries in either direction.
+//!
+//! Whatever the run holds, each step and seek goes the way that it is asked to, or fails. Merges
+//! rely on that to end, and to write runs that are in order.
+
+use std::mem;
 
 use super::Run;
-use super::block::{Block, Entry};
+use super::block::{self, Block};
 use crate::Result;
-use crate::key::{Direction, Gap};
+use crate::key::{self, Direction, Gap};
 use crate::value::{Extent, Item};
 
 /// A walk that has gone this far is taken for a long one, and reads ahead on the disk.
@@ -69,7 +74,11 @@ impl<'a> RunCursor<'a> {
         while found && gap.follows(&self.key) {
             found = self.next()?;
         }
-        if direction == Direction::Forward { Ok(found) } else { self.previous() }
+        if direction == Direction::Forward {
+            return Ok(found);
+        }
+        let found = self.previous()?;
+        if found && !gap.follows(&self.key) { Err(self.bad_directory()) } else { Ok(found) }
     }
 
     /// Moves to the next entry in `direction`. Returns whether there is one.
@@ -117,6 +126,7 @@ impl<'a> RunCursor<'a> {
             return Ok(false);
         }
         self.block = self.run.read_block(offset)?;
+        self.check_precedes(&self.block)?;
         (self.block_number, self.entry.end) = (self.block_number + 1, 0);
         let (start, len) = (self.run.offset + offset, self.block.end - offset);
         // The first time, this fetches all of the lead, and from then on keeps it up.
@@ -131,29 +141,43 @@ impl<'a> RunCursor<'a> {
 
     /// Keys are coded against the key before, so this decodes from the start of the block.
     fn previous(&mut self) -> Result<bool> {
-        let mut end = self.entry.start;
-        if end == 0 {
-            let offset = self.block.offset;
-            if offset == 0 {
-                return Ok(false);
-            }
-            let number = self.block_number.checked_sub(1).ok_or_else(|| self.bad_directory())?;
-            self.block = self.run.read_block(self.run.block_offset(number)?)?;
-            if self.block.end != offset {
-                return Err(self.bad_directory());
-            }
-            (self.block_number, end) = (number, self.block.entries.len());
-            let start = self.run.offset + self.block.offset;
-            let behind =
-                self.run.file.mapped(start.saturating_sub(PREFETCH_BYTES / 2), PREFETCH_BYTES / 2);
-            crate::disk::prefetch(behind.unwrap_or_default());
-            self.read_ahead(start.saturating_sub(2 * READ_AHEAD_BYTES));
+        if self.entry.start > 0 {
+            return self.decode_through(self.entry.start).map(|()| true);
         }
+        if self.block.offset == 0 {
+            return Ok(false);
+        }
+        let number = self.block_number.checked_sub(1).ok_or_else(|| self.bad_directory())?;
+        let block = self.run.read_block(self.run.block_offset(number)?)?;
+        if block.end != self.block.offset {
+            return Err(self.bad_directory());
+        }
+        let (start, later) = (self.run.offset + block.offset, mem::replace(&mut self.block, block));
+        self.block_number = number;
+        let behind =
+            self.run.file.mapped(start.saturating_sub(PREFETCH_BYTES / 2), PREFETCH_BYTES / 2);
+        crate::disk::prefetch(behind.unwrap_or_default());
+        self.read_ahead(start.saturating_sub(2 * READ_AHEAD_BYTES));
+        self.decode_through(self.block.entries.len())?;
+        self.check_precedes(&later).map(|()| true)
+    }
+
+    /// Moves to the entry of the block that ends at `end`.
+    #[inline(always)]
+    fn decode_through(&mut self, end: usize) -> Result<()> {
         self.decode(0)?;
         while self.entry.end < end {
             self.decode(self.entry.end)?;
         }
-        Ok(true)
+        Ok(())
+    }
+
+    #[inline]
+    fn check_precedes(&self, block: &Block<'_>) -> Result<()> {
+        match block.first_key() {
+            Some(first) if key::compare(&self.key, first).is_lt() => Ok(()),
+            _ => Err(self.run.bad_block(block.offset)),
+        }
     }
 
     fn read_ahead(&mut self, from: usize) {
@@ -167,13 +191,10 @@ impl<'a> RunCursor<'a> {
 
     #[inline(always)]
     fn decode(&mut self, start: usize) -> Result<()> {
-        let entry = Entry::decode(&self.block.entries, start);
-        let Some((item, entry)) = entry.and_then(|entry| Some((entry.item()?, entry))) else {
+        let Some((item, end)) = block::step(&self.block.entries, start, &mut self.key) else {
             return Err(self.run.bad_block(self.block.offset));
         };
-        self.key.truncate(entry.shared);
-        self.key.extend_from_slice(entry.suffix);
-        (self.item, self.entry) = (item, Extent { start, end: entry.end });
+        (self.item, self.entry) = (item, Extent { start, end });
         Ok(())
     }
 

@@ -6,7 +6,6 @@
 use std::ops::Range;
 
 use super::Run;
-use super::block::Entry;
 use crate::Result;
 use crate::key::{self, Direction, Gap, Span};
 
@@ -83,8 +82,7 @@ impl Run {
             partition(lesser..self.block_count, |block| Ok(self.block_head(block)? == head))?;
         partition(lesser..tied, |block| {
             let block = self.read_block(self.block_offset(block)?)?;
-            let first = Entry::decode(&block.entries, 0);
-            Ok(gap.follows(first.ok_or_else(|| self.bad_block(block.offset))?.suffix))
+            Ok(gap.follows(block.first_key().ok_or_else(|| self.bad_block(block.offset))?))
         })
     }
 

@@ -182,7 +182,7 @@ impl Run {
     pub fn decode(input: &mut Decoder<'_>, files: &Files) -> Option<Self> {
         Some(Self {
             file: files.get(&FileId(input.u32()?))?.clone(),
-            offset: input.varint().filter(|&offset| offset < 1 << 48)? as usize,
+            offset: input.total()? as usize,
             blocks_bytes: input.size().filter(|&size| size > 0)?,
             bucket_count: input.size().filter(|&count| count > 0)?,
             block_count: input.size().filter(|&count| count > 0)?,
@@ -195,12 +195,12 @@ impl Run {
             prefix: input.bytes()?.into(),
             mask: mask_of(input.list(Decoder::span)?),
             stats: RunStats {
-                entries: input.varint()?,
-                tombstones: input.varint()?,
-                data_bytes: input.varint()?,
-                longest_value: input.varint()?,
-                loose_values: input.varint()?,
-                garbage_bytes: input.varint()?,
+                entries: input.total()?,
+                tombstones: input.total()?,
+                data_bytes: input.total()?,
+                longest_value: input.total()?,
+                loose_values: input.total()?,
+                garbage_bytes: input.total()?,
             },
             is_damaged: false,
         })

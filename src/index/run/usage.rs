@@ -33,7 +33,7 @@ impl Run {
         table
             .filter(|(table, check)| **check == self.file.salt().check(table, offset))
             .and_then(|(table, _)| {
-                Decoder(table).list(|row| Some((FileId(row.u32()?), row.varint()?)))
+                Decoder(table).list(|row| Some((FileId(row.u32()?), row.total()?)))
             })
             .ok_or_else(|| self.file.corrupt(format_args!("bad usage table at offset {offset}")))
     }

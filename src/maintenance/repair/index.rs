@@ -8,7 +8,7 @@ use crate::index::{Piece, Run, shard};
 use crate::key::{self, Span};
 use crate::log::{Place, value};
 use crate::space::CONSUMERS;
-use crate::value::{Item, Value};
+use crate::value::{ReadItem, Value};
 use crate::{Error, ErrorKind, KeyRange, Result};
 
 /// Keys of which some run's entries cannot be read.
@@ -57,17 +57,25 @@ impl Repair<'_, '_> {
                 key.clone_into(last_key.get_or_insert_default());
                 let hidden = shard::get(newer, self.manifest.hasher().hash(key));
                 let is_hidden = run.masks(key) || matches!(hidden, Ok(Some(_)));
-                if is_hidden { Ok(()) } else { self.copy_entry((space, key), item) }
+                if is_hidden {
+                    Ok(())
+                } else {
+                    self.copy_entry((space, key), item.map(Cow::Borrowed))
+                }
             }
         })?;
         gaps.extend(open_gap);
         Ok(())
     }
 
-    fn copy_entry(&mut self, (space, key): (SpaceId, &[u8]), item: Item<&[u8]>) -> Result<()> {
+    pub(super) fn copy_entry(
+        &mut self,
+        (space, key): (SpaceId, &[u8]),
+        item: ReadItem<'_>,
+    ) -> Result<()> {
         let value = match item.value {
             Value::Deleted => return self.output.delete(space, key),
-            Value::Inline(bytes) => Ok(Cow::Borrowed(bytes)),
+            Value::Inline(bytes) => Ok(bytes),
             Value::Logged(place) => {
                 self.meter.add(place.stored_len())?;
                 let file = self.files.get(&place.segment).ok_or_else(|| unlisted(place));

@@ -8,6 +8,8 @@ use crate::id::{IdMap, Sequence, SpaceId};
 use crate::index::shard;
 use crate::key::KeySet;
 use crate::log::{Frame, LogPoint, Op, Place, Salvage, header, value};
+use crate::space::CONSUMERS;
+use crate::value::Item;
 
 /// No frame is shorter, which bounds the number of commits in some bytes.
 const LEAST_FRAME_BYTES: usize = 9;
@@ -33,7 +35,9 @@ impl Repair<'_, '_> {
             }
             is_whole &= next > last;
         }
-        for Gap { space, range, cause } in gaps.into_iter().filter(|_| !is_whole) {
+        // A log that has every change may still lack commits of the engine's own.
+        let unfilled = gaps.into_iter().filter(|gap| !is_whole || gap.space == CONSUMERS);
+        for Gap { space, range, cause } in unfilled {
             self.output.report.doubt(space, range, cause);
         }
         Ok(())
@@ -46,18 +50,27 @@ impl Repair<'_, '_> {
         wanted: &IdMap<SpaceId, KeySet>,
     ) -> Result<()> {
         let (Some(wanted), manifest) = (wanted.get(&space), self.manifest) else { return Ok(()) };
-        let is_unknown = |key: &[u8]| {
-            shard::get(manifest.spaces[&space].shards.runs_for(key), manifest.hasher().hash(key))
-                .is_err()
+        let look_up = |key: &[u8]| {
+            let runs = manifest.spaces[&space].shards.runs_for(key);
+            let found = shard::get(runs, manifest.hasher().hash(key));
+            found.map(|found| found.map_or(Item::DELETED, |(_, item)| item))
         };
         match op {
             Op::Put(key, _) | Op::Delete(key) | Op::Expire(key, _)
-                if wanted.span_over(key).is_some() && is_unknown(key) =>
+                if wanted.span_over(key).is_some() =>
             {
-                self.apply(segment, (space, op, place))
+                // A gap can be wider than its damage, so a lookup may find what was not copied.
+                match look_up(key) {
+                    Ok(item) => self.copy_entry((space, key), item),
+                    Err(_) => self.apply(segment, (space, op, place)),
+                }
             }
-            Op::DeleteRange(span) => (wanted.overlaps(span).into_iter())
-                .try_for_each(|part| self.output.delete_some(space, part, is_unknown)),
+            Op::DeleteRange(span) => {
+                let is_doomed =
+                    |key: &[u8]| !look_up(key).is_ok_and(|item| !item.value.is_deleted());
+                (wanted.overlaps(span).into_iter())
+                    .try_for_each(|part| self.output.delete_some(space, part, is_doomed))
+            }
             _ => Ok(()),
         }
     }

@@ -101,7 +101,8 @@ fn find_manifest(source: &Target) -> Result<(Manifest, Option<Error>)> {
         let seed = header::read_seed(&*open(name, 0)?)?;
         header::read_mark(&*open(name, seed)?).map(|_| seed)
     };
-    let seed = segments.iter().find_map(|&name| seed_in(name).ok()).ok_or_else(|| cause.clone())?;
+    // With no intact header nothing can be read, which the findings will say.
+    let seed = segments.iter().find_map(|&name| seed_in(name).ok()).unwrap_or_default();
     let mut manifest = Manifest::new(seed);
     for name in segments {
         manifest.add_segment(open(name, seed)?);

@@ -121,7 +121,10 @@ impl<'a> Output<'a> {
         if !self.spaces.contains_key(&id) {
             self.define_space(id, &format!("unnamed-{}", id.0), Settings::default())?;
         }
-        add(&mut self.batch, &self.spaces[&id].0)?;
+        // The batch refuses only what is past a limit, and so was never written by a user.
+        if let Err(refusal) = add(&mut self.batch, &self.spaces[&id].0) {
+            self.report.lose_commits(format!("a change was left out: {refusal}"));
+        }
         let is_full = self.batch.size_bytes() >= BATCH_BYTES || self.batch.len() >= BATCH_CHANGES;
         if is_full { self.flush() } else { Ok(()) }
     }

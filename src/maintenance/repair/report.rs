@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::id::SpaceId;
 use crate::key::{self, Span};
+use crate::space::CONSUMERS;
 use crate::{Error, KeyRange};
 
 /// Past this many lost keys, each space's further ones are reported as one range.
@@ -40,6 +41,7 @@ pub enum Loss {
     /// Commits are missing, so the same holds for any key, and for the spaces themselves.
     Commits,
     /// The consumer is gone, because commits are numbered anew. It must start from a snapshot.
+    /// An empty name stands for any consumers whose names could not be read.
     Consumer { name: String },
 }
 
@@ -58,6 +60,7 @@ impl fmt::Display for Finding {
                 }
             }
             Loss::Commits => write!(f, "any key may be missing or stale"),
+            Loss::Consumer { name } if name.is_empty() => write!(f, "may have lost consumers"),
             Loss::Consumer { name } => write!(f, "lost the consumer {name:?}"),
         }?;
         write!(f, ": {}", self.cause)
@@ -113,10 +116,11 @@ impl Report {
         let commits = self.commits.into_iter().map(|cause| Finding { loss: Loss::Commits, cause });
         let further = self.further_keys.into_iter().map(|(id, (range, cause))| (id, range, cause));
         let ranges = self.ranges.into_iter().chain(further).filter_map(|(id, range, cause)| {
-            Some(Finding {
-                loss: Loss::Range { space: name(id)?, range },
-                cause: cause.to_string(),
-            })
+            let loss = match id {
+                CONSUMERS => Loss::Consumer { name: String::new() },
+                _ => Loss::Range { space: name(id)?, range },
+            };
+            Some(Finding { loss, cause: cause.to_string() })
         });
         let keys = self
             .keys
