@@ -7,6 +7,7 @@ mod callbacks;
 mod closing;
 mod compression;
 mod conditions;
+mod damage;
 mod durability;
 mod events;
 mod expiry;
