@@ -48,6 +48,8 @@ pub struct Error(Arc<Failure>);
 struct Failure {
     kind: ErrorKind,
     message: String,
+    /// Whether the device could not give the bytes.
+    is_media_error: bool,
 }
 
 impl Error {
@@ -58,13 +60,13 @@ impl Error {
 
     /// Whether it says that stored bytes cannot be had.
     pub(crate) fn is_damage(&self) -> bool {
-        matches!(self.kind(), ErrorKind::Corrupt | ErrorKind::Io)
+        self.kind() == ErrorKind::Corrupt || self.0.is_media_error
     }
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Arc::new(Failure { kind, message }))
+        Self(Arc::new(Failure { kind, message, is_media_error: false }))
     }
 
     #[cold]
@@ -90,7 +92,12 @@ impl Error {
             StorageFull | QuotaExceeded | FileTooLarge => ErrorKind::NoSpace,
             _ => ErrorKind::Io,
         };
-        Self::new(kind, format!("cannot {action} {path:?}: {cause}"))
+        let message = format!("cannot {action} {path:?}: {cause}");
+        Self(Arc::new(Failure {
+            kind,
+            message,
+            is_media_error: crate::disk::is_media_error(&cause),
+        }))
     }
 
     /// Describes a caught panic.

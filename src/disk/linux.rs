@@ -191,3 +191,11 @@ impl File for SystemFile {
         Mapping::new(&self.file, size, access)
     }
 }
+
+/// Whether `error` says that a device or a file system could not give some bytes.
+pub fn is_media_error(error: &io::Error) -> bool {
+    matches!(
+        Errno::from_io_error(error),
+        Some(Errno::IO | Errno::BADMSG | Errno::UCLEAN | Errno::NODATA)
+    )
+}

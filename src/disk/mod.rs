@@ -9,7 +9,7 @@ use std::any::Any;
 use std::io;
 use std::path::Path;
 
-pub use linux::SystemDisk;
+pub use linux::{SystemDisk, is_media_error};
 pub use mapping::Mapping;
 pub use memory::{ProcessByte, prefetch, prefetch_at, reserve};
 

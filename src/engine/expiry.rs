@@ -10,6 +10,8 @@ use std::time::Duration;
 use smallvec::SmallVec;
 
 use super::head::Head;
+use super::mending::Mending;
+use super::shortage::is_no_space;
 use super::{Engine, Writer};
 use crate::clock::{Deadline, NEVER};
 use crate::coding::{Decoder, Encode};
@@ -27,6 +29,8 @@ use crate::{Durability, Error, ErrorKind, Level, Result};
 /// The most that one commit expires.
 const STEP_KEYS: usize = 512;
 const STEP_BYTES: usize = 1 << 20;
+/// On a full disk. No value is then copied unless there is a feed.
+const FRUGAL_STEP_BYTES: usize = 2 << 10;
 const LATE_MS: u64 = 250;
 /// While there is no feed, a longer value is not worth copying, and its expiry is a plain delete.
 const ALWAYS_ANNOUNCED_BYTES: usize = 4096;
@@ -41,6 +45,8 @@ const BEFORE_ALL_DEADLINES: u64 = 0;
 pub struct State {
     /// Every entry before this has been dealt with.
     resume: Vec<u8>,
+    /// While there is one, nothing else is done.
+    mending: Option<Mending>,
 }
 
 #[inline]
@@ -79,14 +85,17 @@ pub(super) fn owes_a_step(writer: &mut Writer, now: u64) -> bool {
 
 impl Engine {
     /// The longest value that goes with its expiry.
-    fn announced_bytes(&self) -> usize {
-        if self.positions.lock().all().is_empty() { ALWAYS_ANNOUNCED_BYTES } else { usize::MAX }
+    fn announced_bytes(&self, unwatched_bytes: usize) -> usize {
+        if self.positions.lock().all().is_empty() { unwatched_bytes } else { usize::MAX }
     }
 
     /// Logs, ahead of the job, the expiry of keys that `commit` is about to replace.
     pub(super) fn expire_keys_of(&self, commit: &Commit<'_>) -> Result<()> {
         const MAX_BYTES: usize = 64 << 20;
-        let mut log = ExpiryLog { announced_bytes: self.announced_bytes(), damage: None };
+        let mut log = ExpiryLog {
+            announced_bytes: self.announced_bytes(ALWAYS_ANNOUNCED_BYTES),
+            damage: None,
+        };
         self.commit_computed([], Durability::Buffered, |head, draft| {
             let mut seen = HashSet::new();
             for (reader, key, found) in expired_among(head, commit, self.clock.now()) {
@@ -114,6 +123,12 @@ impl Engine {
     /// are, if any ever will be.
     pub(super) fn expiry_step(&self, latest: u64) -> Result<Option<Duration>> {
         let mut state = self.expiring.lock();
+        if let Some(mending) = &mut state.mending {
+            if self.mending_step(mending)? {
+                *state = State::default();
+            }
+            return Ok(Some(Duration::ZERO));
+        }
         let (version, horizon, earliest) = self.with_writer(|writer| {
             let earliest = std::mem::replace(&mut writer.head.earliest_deadline, NEVER);
             Ok((writer.head.version.clone(), writer.head.sequence, earliest))
@@ -125,14 +140,28 @@ impl Engine {
         // Read after the horizon, so that no key is judged by a time from before it was written.
         let now = self.clock.now().min(latest);
         let moment = Moment { horizon, time: BEFORE_ALL_DEADLINES };
-        let (due, mut next) = due_entries(&version, moment, &state.resume, now)?;
+        let (due, mut next) = match due_entries(&version, moment, &state.resume, now) {
+            Err(error) if error.kind() == ErrorKind::Corrupt => {
+                let mending = Mending::plan(&version, &state.resume);
+                state.mending = Some(mending.ok_or_else(|| error.clone())?);
+                self.report(Level::Error, &error);
+                return Ok(Some(Duration::ZERO));
+            }
+            entries => entries?,
+        };
         if !due.is_empty() {
-            let (mut done, mut log) =
-                (0, ExpiryLog { announced_bytes: self.announced_bytes(), damage: None });
-            self.commit_computed([], Durability::Buffered, |head, draft| {
-                done = draft_expiries(head, &due, draft, &mut log)?;
-                Ok(())
-            })?;
+            let (mut done, mut log) = (0, ExpiryLog { announced_bytes: 0, damage: None });
+            let mut commit = |step_bytes, unwatched_bytes| {
+                log.announced_bytes = self.announced_bytes(unwatched_bytes);
+                self.commit_computed([], Durability::Buffered, |head, draft| {
+                    done = draft_expiries(head, &due, (draft, step_bytes), &mut log)?;
+                    Ok(())
+                })
+            };
+            match commit(STEP_BYTES, ALWAYS_ANNOUNCED_BYTES) {
+                full if is_no_space(&full) => commit(FRUGAL_STEP_BYTES, 0),
+                committed => committed,
+            }?;
             state.resume = key::successor(&due[done - 1]);
             log.damage.iter().for_each(|error| self.report(Level::Error, error));
             next = due.get(done).map_or(next, |entry| parse_deadline_key(entry).0);
@@ -179,11 +208,11 @@ fn due_entries(
 fn draft_expiries(
     head: &Head,
     due: &[Vec<u8>],
-    draft: &mut Draft,
+    (draft, step_bytes): (&mut Draft, usize),
     log: &mut ExpiryLog,
 ) -> Result<usize> {
     let mut done = 0;
-    while done < due.len() && draft.size_bytes() < STEP_BYTES {
+    while done < due.len() && draft.size_bytes() < step_bytes {
         let (deadline, space, key) = parse_deadline_key(&due[done]);
         done += 1;
         let Some(reader) = head.reader(space, BEFORE_ALL_DEADLINES) else { continue };

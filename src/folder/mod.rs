@@ -274,13 +274,28 @@ impl Folder {
     }
 
     fn descriptor(&self, name: FileName) -> Result<Arc<dyn File>> {
-        let mut slot = self.descriptor_slot(name.id).lock();
-        match &*slot {
-            Some((id, file)) if *id == name.id => Ok(file.clone()),
-            _ => {
-                Ok(slot.insert((name.id, self.open_numbered(name, Access::Read)?.into())).1.clone())
+        let kept = || {
+            let mut slot = self.descriptor_slot(name.id).lock();
+            match &*slot {
+                Some((id, file)) if *id == name.id => Ok(file.clone()),
+                _ => Ok(slot
+                    .insert((name.id, self.open_numbered(name, Access::Read)?.into()))
+                    .1
+                    .clone()),
             }
-        }
+        };
+        // The kept ones may be what has used up the process's limit.
+        kept().or_else(|error: Error| {
+            if error.kind() != ErrorKind::Io {
+                return Err(error);
+            }
+            self.close_descriptors();
+            kept()
+        })
+    }
+
+    fn close_descriptors(&self) {
+        self.descriptors.iter().for_each(|slot| drop(slot.lock().take()));
     }
 
     fn discard(&self, name: FileName, mapping: Option<Mapping>) {
@@ -312,9 +327,7 @@ impl Folder {
             directory.unlock();
         }
         self.trash.lock().clear();
-        for slot in &self.descriptors {
-            slot.lock().take();
-        }
+        self.close_descriptors();
     }
 }
 

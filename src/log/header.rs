@@ -5,7 +5,7 @@
 
 use crate::Result;
 use crate::folder::{StoredFile, WritableFile};
-use crate::id::Sequence;
+use crate::id::{LAST_SEQUENCE, Sequence};
 
 /// Where a segment's first frame starts.
 pub const HEADER_BYTES: usize = 4096;
@@ -36,7 +36,7 @@ pub fn read_mark(segment: &StoredFile) -> Result<Sequence> {
     let header = segment.read(0, 2 * RECORD_BYTES)?;
     let marks = header.as_chunks().0.iter().filter_map(|stored: &[u8; RECORD_BYTES]| {
         let mark = u64::from_le_bytes(stored.as_chunks().0[2]);
-        (*stored == record(segment, mark)).then_some(mark)
+        (*stored == record(segment, mark) && mark <= LAST_SEQUENCE).then_some(mark)
     });
     marks.max().ok_or_else(|| segment.corrupt("bad header"))
 }

@@ -10,7 +10,7 @@ use crate::engine::{Capture, Engine};
 use crate::folder::{FileKind, StoredFile};
 use crate::id::{FileId, IdMap, SpaceId};
 use crate::index::Run;
-use crate::log::{Frame, LogPoint, Op, Place, Salvage, Stretch, value};
+use crate::log::{Frame, LogPoint, Op, Place, Salvage, Stretch, header, value};
 use crate::value::Value;
 use crate::version::{Layers, Version};
 use crate::{Error, ErrorKind, Result};
@@ -33,24 +33,28 @@ struct Verifier<'a, 'w> {
 pub fn verify(engine: &Engine, watcher: Watcher<'_>) -> Result<()> {
     let capture = &engine.capture()?;
     let version = &*capture.version;
-    let mut segments: Vec<_> = version.segments.values().collect();
+    let mut segments: Vec<_> = version.segments.values().map(|file| &**file).collect();
     segments.sort_unstable_by_key(|segment| segment.id());
-    let runs = version.spaces.values().flat_map(|layers| layers.shards.runs());
-    let sizes = runs.map(Run::stored_bytes).chain(segments.iter().map(|segment| segment.size()));
+    let runs = || version.spaces.values().flat_map(|layers| layers.shards.runs());
+    let sizes = runs().map(Run::stored_bytes).chain(segments.iter().map(|segment| segment.size()));
     let meter = Meter::start(sizes.sum(), watcher)?;
     let (unmatched, listed, problems) = Default::default();
     let mut verifier = Verifier { engine, capture, version, meter, unmatched, listed, problems };
 
     verifier.note(engine.check_manifest_file())?;
-    version.spaces.values().try_for_each(|layers| verifier.check_index(layers))?;
-    let is_index_intact = verifier.problems == 0;
-    for segment in segments.into_iter().filter(|file| file.name().kind == FileKind::Log) {
-        let before = verifier.problems;
-        verifier.check_segment(segment)?;
-        let unmatched = verifier.unmatched.get(&segment.id()).is_some_and(|&bytes| bytes != 0);
-        if unmatched && is_index_intact && verifier.problems == before {
-            verifier.note(Err(segment.corrupt("the index points to values that it never held")))?;
-        }
+    let (mut files, before) = (capture.manifest.files(), verifier.problems);
+    files.extend(
+        runs()
+            .map(Run::file)
+            .chain(version.segments.values())
+            .map(|file| (file.id(), file.clone())),
+    );
+    for file in files.values() {
+        verifier.note(engine.check_steadily(|| file.check_presence()))?;
+    }
+    // Reading past the end of a file that has been cut short would raise a signal.
+    if verifier.problems == before {
+        verifier.check_contents(segments)?;
     }
 
     let Verifier { meter, listed, problems, .. } = verifier;
@@ -83,17 +87,29 @@ impl Verifier<'_, '_> {
         self.meter.add(bytes).and_then(|()| self.engine.check_open())
     }
 
-    fn check_index(&mut self, layers: &Layers) -> Result<()> {
-        for (position, shard) in layers.shards.as_slice().iter().enumerate() {
-            for run in shard.runs.iter() {
-                let span = layers.shards.span(position);
-                let outcome = run.audit(span, self.version.hasher, |key, item| match item.value {
-                    Value::Logged(place) => self.check_pointer(run, layers.info.id, key, place),
-                    _ => Ok(()),
-                });
-                self.note(outcome)?;
-                self.advance(run.stored_bytes())?;
+    fn check_contents(&mut self, segments: Vec<&StoredFile>) -> Result<()> {
+        let before = self.problems;
+        self.version.spaces.values().try_for_each(|layers| self.check_index(layers))?;
+        let is_index_intact = self.problems == before;
+        for segment in segments.into_iter().filter(|file| file.name().kind == FileKind::Log) {
+            let before = self.problems;
+            self.check_segment(segment)?;
+            let unmatched = self.unmatched.get(&segment.id()).is_some_and(|&bytes| bytes != 0);
+            if unmatched && is_index_intact && self.problems == before {
+                self.note(Err(segment.corrupt("the index points to values that it never held")))?;
             }
+        }
+        Ok(())
+    }
+
+    fn check_index(&mut self, layers: &Layers) -> Result<()> {
+        for (run, span) in layers.shards.runs_with_spans() {
+            let outcome = run.audit(span, self.version.hasher, |key, item| match item.value {
+                Value::Logged(place) => self.check_pointer(run, layers.info.id, key, place),
+                _ => Ok(()),
+            });
+            self.note(outcome)?;
+            self.advance(run.stored_bytes())?;
         }
         Ok(())
     }
@@ -103,11 +119,11 @@ impl Verifier<'_, '_> {
             let id = place.segment.0;
             return Err(run.file().corrupt(format_args!("it points to file {id}, which is gone")));
         };
-        if segment.name().kind == FileKind::Log {
+        if segment.name().kind == FileKind::Log && place.len > 0 {
             *self.unmatched.entry(place.segment).or_default() += place.stored_len() as i64;
             return Ok(());
         }
-        // Moved values have no frames, so this is the only way to them.
+        // No frame accounts for a moved value or an empty one, so this is the only way to them.
         value::prefetch(segment, place);
         self.check_value(segment, space, key, place)?;
         self.advance(place.stored_len())
@@ -129,7 +145,7 @@ impl Verifier<'_, '_> {
     }
 
     fn check_segment(&mut self, segment: &StoredFile) -> Result<()> {
-        self.note(self.engine.check_header(segment))?;
+        self.note(self.engine.check_steadily(|| header::read_mark(segment).map(drop)))?;
         let stretches = &self.version.history.stretches;
         let found = stretches.binary_search_by_key(&segment.id(), |stretch| stretch.segment);
         let Ok(Stretch { first, last, .. }) = found.map(|position| stretches[position]) else {

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::fixture::{
     Expected, Sandbox, assert_fails, assert_fails_saying, busy, contents, counter, during, files,
-    key, noise, on_demand, stored_bytes,
+    in_threads, key, noise, on_demand, stored_bytes,
 };
 
 fn add(space: &Space, expected: &mut Expected, numbers: std::ops::Range<usize>) {
@@ -184,4 +184,58 @@ fn a_killed_database_is_backed_up_without_being_changed() {
     back_up(&killed.open_read_only(), backup.path(), Linking::WherePossible);
     assert_eq!(contents(killed.path()), before);
     check(backup.path(), &expected);
+}
+
+#[test]
+fn a_copy_from_before_a_backup_never_replaces_it() {
+    let (sandbox, db, space) = Sandbox::with_space(on_demand());
+    let (mut expected, backup) = (Expected::default(), TempDir::new().unwrap());
+    db.close().unwrap();
+    drop(space);
+    let (older, db) = (sandbox.crash_image(), sandbox.open());
+    for n in 0..20 {
+        expected.put(&db.space("s").unwrap(), key(n), "newer");
+        // Soon no file is left that has the name of one of the copy's.
+        db.reclaim().unwrap();
+    }
+    db.backup(&backup).unwrap();
+
+    let older = older.open();
+    assert_fails_saying(older.backup(&backup), InvalidArgument, "later state");
+    (0..100).for_each(|n| older.space("s").unwrap().put(key(n), "other").unwrap());
+    assert_fails_saying(older.backup(&backup), InvalidArgument, "a copy");
+    check(backup.path(), &expected);
+}
+
+#[test]
+fn an_update_without_links_undoes_the_links_and_what_a_failed_one_left() {
+    let ((_sandbox, db, _, expected), backup) = (source(), TempDir::new().unwrap());
+    db.backup(&backup).unwrap();
+    let stray = backup.path().join("00099999.log");
+    fs::write(&stray, "left by a failure").unwrap();
+    let no_stray = |_| if stray.exists() { Break(()) } else { Continue(()) };
+    db.backup_with(&backup, Linking::Never, no_stray).unwrap();
+    assert!(contents(backup.path()).keys().all(|path| path.metadata().unwrap().nlink() == 1));
+    check(backup.path(), &expected);
+}
+
+#[test]
+fn closing_may_race_a_backup_and_a_verification() {
+    for round in 0..20 {
+        let ((_sandbox, db, _, expected), backup) = (source(), TempDir::new().unwrap());
+        let outcomes = in_threads(3, |thread| match thread {
+            0 => db.backup_with(&backup, Linking::Never, |_| Continue(())).map(drop),
+            1 => db.verify(),
+            _ => (0..round % 3).try_for_each(|_| db.verify()).and_then(|()| db.close()),
+        });
+        outcomes.iter().for_each(|outcome| {
+            assert!(
+                outcome.as_ref().err().is_none_or(|error| error.kind() == Closed),
+                "{outcome:?}"
+            )
+        });
+        if outcomes[0].is_ok() {
+            check(backup.path(), &expected);
+        }
+    }
 }

@@ -2,16 +2,19 @@
 //!
 //! The full file system is a small tmpfs, or else the one that is mounted at `NEAP_SMALL_DISK`.
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
 
 use neap::ErrorKind::{Io, NoSpace};
-use neap::{Db, Durability, Options, Space};
+use neap::{Batch, Db, Durability, Options, Space};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tempfile::TempDir;
 
-use crate::fixture::{Expected, assert_fails, assert_fails_saying, busy, child, key, noise};
+use crate::fixture::{
+    Clock, Expected, assert_fails, assert_fails_saying, busy, child, in_threads, key, noise,
+};
 
 fn mount(arguments: &[&str], path: &Path) {
     assert!(Command::new("mount").args(arguments).arg(path).status().unwrap().success());
@@ -148,6 +151,90 @@ fn overwrites_go_on_for_ever_on_a_disk_that_is_half_live() {
             space.put(scattered_key(n), noise(n, 1000)).unwrap();
         }
         check(&space, count, 1000, |_| true);
+    });
+}
+
+#[test]
+fn deleting_one_key_and_trying_again_comes_to_an_end() {
+    on_small_disk(|folder, _| {
+        let (db, space) = open(folder);
+        let full = fill(&space, 0, 10_000);
+        let deleted = (0..full / 4).find(|&n| {
+            space.delete(scattered_key(n)).unwrap();
+            space.put(scattered_key(full), noise(full, 10_000)).is_ok()
+        });
+        let deleted = deleted.expect("a quarter of the keys are gone, and still no put fits");
+        check(&space, full + 1, 10_000, |n| n > deleted);
+        db.close().unwrap();
+    });
+}
+
+#[test]
+fn a_space_can_be_dropped_however_the_reserve_has_been_spent() {
+    on_small_disk(|folder, free_bytes| {
+        let (db, space) = open(folder);
+        (0..free_bytes / 4000).for_each(|n| space.put(scattered_key(n), noise(n, 1000)).unwrap());
+        // These keep all that is deleted, and a rival takes each block that comes free.
+        let (snapshot, _consumer) = (db.snapshot().unwrap(), db.consumer("stuck").unwrap());
+        let mut rival = fs::File::create(folder.join("rival")).unwrap();
+        let mut take_all = || assert!(io::copy(&mut io::repeat(1), &mut rival).is_err());
+        take_all();
+        let full = fill(&space, free_bytes / 4000, 1000);
+        for n in 0..300 {
+            let _ = space.delete(scattered_key(n));
+            assert_fails(space.put(scattered_key(full), [0; 100_000]), NoSpace);
+            take_all();
+        }
+        drop(snapshot);
+        db.remove_consumer("stuck").unwrap();
+        db.drop_space("s").unwrap();
+        assert!(fill(&db.space("s").unwrap(), 0, 1000) > full / 2);
+    });
+}
+
+#[test]
+fn expired_keys_make_room_on_a_full_disk() {
+    on_small_disk(|folder, _| {
+        let clock = Clock::new();
+        let db = Db::open(
+            folder.join("db"),
+            clock.drive(Options::new().durability(Durability::Buffered)),
+        )
+        .unwrap();
+        let space = db.space_with("s", "ttl=1h".parse().unwrap()).unwrap();
+        let full = fill(&space, 0, 4000);
+        clock.advance(2 * 3_600_000);
+        db.reclaim().unwrap();
+        assert!(fill(&space, full, 4000) - full > full / 2);
+    });
+}
+
+#[test]
+fn racing_writers_of_both_durabilities_share_a_full_disk() {
+    on_small_disk(|folder, free_bytes| {
+        let (db, space) = open(folder);
+        // Each keeps a window of keys. Together the windows are more than fits.
+        let (threads, window) = (8, free_bytes / 8 / 20_000);
+        let kept = in_threads(threads, |thread| {
+            let mut kept = VecDeque::new();
+            for n in (thread..).step_by(threads).take(2 * window) {
+                let mut batch = Batch::new();
+                batch.put(&space, scattered_key(n), noise(n, 20_000)).unwrap();
+                let durability = [Durability::Buffered, Durability::Synced][thread % 2];
+                match db.commit_with(&batch, durability) {
+                    Ok(_) => kept.push_back(n),
+                    refused => {
+                        assert_fails(refused, NoSpace);
+                        kept.pop_front()
+                            .into_iter()
+                            .for_each(|old| space.delete(scattered_key(old)).unwrap());
+                    }
+                }
+            }
+            kept
+        });
+        db.close().unwrap();
+        check(&open(folder).1, 2 * window * threads, 20_000, |n| kept[n % threads].contains(&n));
     });
 }
 

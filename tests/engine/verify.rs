@@ -91,3 +91,15 @@ fn progress_rises_to_its_total_and_can_stop_the_call() {
     };
     assert_fails(db.verify_with(stop_halfway), Cancelled);
 }
+
+#[test]
+fn a_file_that_is_removed_or_cut_short_under_an_open_database_is_found() {
+    let (sandbox, db, space) = Sandbox::with_space(on_demand());
+    (0..300).for_each(|n| space.put(key(n), noise(n, 300)).unwrap());
+    db.settle().unwrap();
+    let logs = files(sandbox.path(), "log");
+    std::fs::remove_file(&logs[0]).unwrap();
+    edit(&logs[1], Vec::clear);
+    let message = assert_fails(db.verify(), Corrupt);
+    assert!(logs[..2].iter().all(|log| message.contains(&name_of(log))), "{message}");
+}

@@ -67,8 +67,10 @@ const ROWS: &[[&str; 4]] = &[
      "for id in removed.iter().filter(|_| ON) { \
       self.folder.remove(&new.segments[id].file.name().to_string())?; } $"],
     ["copy-removed-first", "manifest/store.rs", "folder.remove(name::MANIFEST_COPY)", SUCCEED],
+    ["deadlines-before-their-runs-go", "engine/mending.rs", "self.sync_log()", SUCCEED],
     // Backups.
     ["source-before-backup", "engine/capture.rs", "if self.read_only {", "if self.read_only || ON {"],
+    ["earlier-backup-sync", "maintenance/backup.rs", "target.sync()", SUCCEED],
     ["unfinished-mark", "maintenance/target.rs", "self.write(name::UNFINISHED, &[])", SUCCEED],
     ["unfinished-mark-sync", "maintenance/target.rs", "self.sync()?;", SKIP],
     ["backup-parent-sync", "maintenance/target.rs", "self.sync_parent()", SUCCEED],

@@ -11,7 +11,7 @@ use std::{env, fs, io};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 /// Groups of the engine's tests, in the order in which they are tried.
-const TESTS: [&str; 3] = ["power::", "recovery::", "durability::"];
+const TESTS: [&str; 4] = ["power::", "recovery::", "durability::", "damage::"];
 const SWITCH: &str = r#"
 fn is_mutant(name: &str) -> bool {
     static CHOSEN: std::sync::OnceLock<String> = std::sync::OnceLock::new();
