@@ -94,6 +94,7 @@ test-rust:
 	@tools/setup mount
 	cargo test --locked --package neap --package neap-mutants
 	cargo test --locked --lib --features loom concurrency
+	tools/fuzz/run --quick
 
 torture:
 	NEAP_POWER_CUTS=100000 NEAP_KILLS=300 cargo test --locked --test engine -- --nocapture power:: kill::
@@ -121,6 +122,7 @@ lint-rust: $(BUILD)/neap.h
 	@diff -u include/neap.h $< || { echo 'include/neap.h is stale: run `make header`'; exit 1; }
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	tools/fuzz/run --lint
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
 
 lint-c:
@@ -134,7 +136,7 @@ lint-c:
 lint-scripts:
 	@tools/setup shellcheck flake8 mypy
 	shellcheck .ci/run ctest/checks.sh ctest/run ctest/languages tools/setup tools/small-disks \
-	  tools/bench/run
+	  tools/bench/run tools/fuzz/run
 	flake8 --max-line-length 100 ctest/suite ctest/driver
 	MYPYPATH=ctest mypy --strict --explicit-package-bases --cache-dir $(BUILD)/mypy \
 	  ctest/suite ctest/driver

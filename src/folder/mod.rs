@@ -167,7 +167,9 @@ impl Folder {
         call(directory.as_deref().ok_or_else(Error::closed)?).map_err(|cause| {
             let path = if name.is_empty() { self.path.clone() } else { self.path.join(name) };
             match (action, cause.kind()) {
-                ("open", io::ErrorKind::NotFound) => Error::corrupt(&path, "the file is missing"),
+                ("open" | "read", io::ErrorKind::NotFound) => {
+                    Error::corrupt(&path, "the file is missing")
+                }
                 _ => Error::io(action, &path, cause),
             }
         })

@@ -63,6 +63,7 @@ fn a_read_error_is_an_error_where_nothing_is_mapped() {
     let options = calm().stepped().read_mode(ReadMode::Pread).disk(Arc::new(disk.clone()));
     let space = Db::open(judge::DATABASE, options).unwrap().space("s").unwrap();
     space.put("k", "v").unwrap();
+    assert_eq!(space.get("k").unwrap().unwrap(), b"v");
     disk.world().fault = Some((Fault::Fail(libc::EIO), 0));
     assert_fails_saying(space.get("k"), ErrorKind::Io, ".log");
     assert_eq!(space.get("k").unwrap().unwrap(), b"v");
