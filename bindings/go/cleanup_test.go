@@ -75,6 +75,18 @@ func TestAChildKeepsItsDatabaseOpen(t *testing.T) {
 	}
 }
 
+func TestACopyKeepsItsOriginalFromBeingFreed(t *testing.T) {
+	db, _ := openSpace(t)
+	space, resources := must(db.Space("s", nil)), must(NewResources(1<<20))
+	view, resourcesCopy := space.View, *resources
+	oldSpace, oldResources := weak.Make(space), weak.Make(resources)
+	runtime.GC()
+	equal(t, oldSpace.Value() != nil, true)
+	equal(t, oldResources.Value() != nil, true)
+	wantErr(t, errOf(view.Get(key(0))), ErrNotFound)
+	ok(t, must(Open(t.TempDir(), &Options{Resources: &resourcesCopy})).Close())
+}
+
 func TestAForgottenReaderGivesBackItsDiskSpace(t *testing.T) {
 	for _, name := range []string{"View", "Iterator", "Tx"} {
 		t.Run(name, func(t *testing.T) {

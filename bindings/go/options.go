@@ -129,7 +129,10 @@ func enumName[E ~uint32](value E, names ...string) string {
 
 // Resources is one memory budget and one set of background threads, for any number of databases.
 // The threads start and end with the databases, so it needs no closing.
-type Resources struct{ ptr *C.neap_resources }
+type Resources struct {
+	ptr    *C.neap_resources
+	origin *Resources // has the cleanup that frees ptr, so a copy must keep it reachable
+}
 
 // NewResources makes resources for databases that together use at most memoryBudget bytes of heap.
 func NewResources(memoryBudget int64) (*Resources, error) {
@@ -141,7 +144,8 @@ func NewResources(memoryBudget int64) (*Resources, error) {
 	if err := check(C.neap_resources_new(C.size_t(max(memoryBudget, 0)), &ptr, &e), &e); err != nil {
 		return nil, err
 	}
-	r := &Resources{ptr}
+	r := &Resources{ptr: ptr}
+	r.origin = r
 	runtime.AddCleanup(r, func(ptr *C.neap_resources) { C.neap_resources_free(ptr) }, ptr)
 	return r, nil
 }

@@ -27,6 +27,7 @@ func (db *DB) Space(name string, options *SpaceOptions) (*Space, error) {
 		return nil, named(err, "space", name)
 	}
 	s := &Space{View{ptr: ptr, db: db, name: C.GoString(C.neap_space_name(ptr))}}
+	s.origin = s
 	runtime.AddCleanup(s, freeSpace, ptr)
 	return s, nil
 }

@@ -30,6 +30,7 @@ type View struct {
 	ptr      *C.neap_space
 	db       *DB
 	snapshot *Snapshot // nil for the present
+	origin   *Space    // has the cleanup that frees ptr, so a copy must keep it reachable
 	name     string
 }
 
