@@ -22,7 +22,6 @@ import "C"
 
 import (
 	"bytes"
-	"iter"
 	"unsafe"
 )
 
@@ -54,36 +53,6 @@ type Entry struct{ Key, Value []byte }
 // Clone returns a copy that shares no bytes with e.
 func (e Entry) Clone() Entry { return Entry{bytes.Clone(e.Key), bytes.Clone(e.Value)} }
 
-// Scan walks r as it is when the loop begins. An error is the last thing that it yields.
-//
-// The next turn of the loop reuses the bytes of an entry. To keep one, use [Entry.Clone].
-func (v *View) Scan(r Range) iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
-		it, err := v.Iterator(r)
-		if err != nil {
-			yield(Entry{}, err)
-			return
-		}
-		defer it.Close()
-		for it.Next() {
-			if !yield(it.entry, nil) {
-				return
-			}
-			// Next would give the rest of what it read ahead too, but locals are measurably faster.
-			ahead, data := it.ahead, it.aheadData
-			for i := 0; i < len(ahead) && !v.db.closed.Load(); i++ {
-				if !yield(takeEntry(&data, ahead[i]), nil) {
-					return
-				}
-			}
-			it.ahead = nil
-		}
-		if it.err != nil {
-			yield(Entry{}, it.err)
-		}
-	}
-}
-
 // An Iterator steps either way and seeks within a range, as it was when the iterator was made. For
 // a plain loop, [View.Scan] is simpler.
 //
@@ -108,7 +77,10 @@ const (
 	firstStride  = 2
 	maxStride    = 512
 	minAheadSize = 1 << 10
-	maxAheadSize = 32 << 10
+	maxAheadSize = 8 << 10 // More would be read in vain when a loop stops early.
+
+	// The slack is for entries that are larger than the last, and for those that a scan gives away.
+	aheadBufferSize = 2 * maxAheadSize
 )
 
 // Iterator makes an iterator over r. Until that is closed, the memory and files of its moment are
@@ -237,11 +209,11 @@ func (it *Iterator) fill(e **C.neap_error) C.neap_status {
 	if lastSize > maxAheadSize/4 {
 		return C.NEAP_BUFFER_TOO_SMALL
 	}
-	it.stride = min(max(2*it.stride, firstStride), maxStride)
+	it.stride = min(max(2*it.stride, firstStride), maxStride, int(maxAheadSize/max(lastSize, 1)))
 	if len(it.lens) < it.stride {
 		it.lens = make([]C.neap_entry_lens, it.stride)
 	}
-	buffer := it.room(min(C.size_t(it.stride)*lastSize, maxAheadSize))
+	buffer := it.room(C.size_t(it.stride) * lastSize)
 	buffer = buffer[:cap(buffer)]
 	var count C.size_t
 	status := C.neap_iter_next_many(it.ptr, unsafe.Pointer(&first(buffer).byte), size(buffer),
@@ -252,10 +224,13 @@ func (it *Iterator) fill(e **C.neap_error) C.neap_status {
 	return status
 }
 
-// room returns the buffer, empty and with room for n bytes or more.
+// room returns the buffer, empty and with room for n bytes or more. Only the first one is small.
 func (it *Iterator) room(n C.size_t) []byte {
-	if n = max(n, minAheadSize); C.size_t(cap(it.buffer)) < n {
-		it.buffer = make([]byte, 0, max(n, min(2*C.size_t(cap(it.buffer)), maxAheadSize)))
+	switch n = max(n, minAheadSize); {
+	case it.buffer == nil:
+		it.buffer = make([]byte, 0, n)
+	case C.size_t(cap(it.buffer)) < n:
+		it.buffer = make([]byte, 0, max(n, aheadBufferSize))
 	}
 	return it.buffer[:0]
 }

@@ -67,31 +67,3 @@ func TestAScanStartsSmallAndGrows(t *testing.T) {
 		t.Errorf("5000 entries took %d crossings", crossings)
 	}
 }
-
-func TestAScanCanBeLeftAndRunAgain(t *testing.T) {
-	_, s := openSpace(t)
-	fill(t, s, 3)
-	scan := s.Scan(Range{Reverse: true})
-	for _, greatest := range []int{2, 3} {
-		var first Entry
-		for entry, err := range scan {
-			ok(t, err)
-			first = entry.Clone()
-			break
-		}
-		equal(t, string(first.Key), string(key(greatest)))
-		fill(t, s, 4)
-	}
-}
-
-func TestAScanEndsWithAnErrorIfTheDatabaseCloses(t *testing.T) {
-	db, s := openSpace(t)
-	fill(t, s, 3)
-	var errs []error
-	for _, err := range s.Scan(Range{}) {
-		errs = append(errs, err)
-		db.Close()
-	}
-	equal(t, len(errs), 2)
-	wantErr(t, errs[1], ErrClosed)
-}

@@ -1,0 +1,62 @@
+package neap
+
+// #include <neap.h>
+import "C"
+
+import (
+	"iter"
+	"sync"
+)
+
+// Scan walks r as it is when the loop begins. An error is the last thing that it yields.
+//
+// The bytes of an entry are valid until the loop goes on from it, whether to another entry or to
+// its end. After that this scan or any other may overwrite them; to keep them, use [Entry.Clone].
+// The entry at which the loop is left, as by break or return, is the caller's to keep.
+func (v *View) Scan(r Range) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		it, err := v.Iterator(r)
+		if err != nil {
+			yield(Entry{}, err)
+			return
+		}
+		defer it.Close()
+		room := scanRooms.Get().(*scanRoom)
+		it.buffer, it.lens = room.buffer, room.lens[:]
+		unused := it.yieldAll(yield)
+		// Not deferred: a loop that is left by a panic keeps its entry too.
+		if room.buffer = unused; cap(it.buffer) <= aheadBufferSize {
+			scanRooms.Put(room)
+		}
+	}
+}
+
+// A scanRoom is the memory that a scan reads ahead into, and then leaves to another.
+type scanRoom struct {
+	buffer []byte
+	lens   [maxStride]C.neap_entry_lens
+}
+
+var scanRooms = sync.Pool{New: func() any { return &scanRoom{buffer: make([]byte, aheadBufferSize)} }}
+
+// yieldAll returns the part of the buffer that may be used again: all of it, or if the loop is
+// left, what follows the entry that it was left at.
+func (it *Iterator) yieldAll(yield func(Entry, error) bool) (unused []byte) {
+	for it.Next() {
+		// Next would give the rest of what it read ahead too, but locals are measurably faster.
+		ahead, data := it.ahead, it.aheadData
+		if !yield(it.entry, nil) {
+			return data
+		}
+		for i := 0; i < len(ahead) && !it.db.closed.Load(); i++ {
+			if !yield(takeEntry(&data, ahead[i]), nil) {
+				return data
+			}
+		}
+		it.ahead = nil
+	}
+	if it.err != nil {
+		yield(Entry{}, it.err)
+	}
+	return it.buffer
+}
