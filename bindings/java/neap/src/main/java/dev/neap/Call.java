@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 
 /** One use of a shared handle. It and the addresses given out here are valid until the close. */
 final class Call implements AutoCloseable {
@@ -30,22 +31,25 @@ final class Call implements AutoCloseable {
     return handle.address;
   }
 
-  /** Gives C the remaining bytes of a buffer. */
-  long pass(ByteBuffer bytes) {
-    int length = bytes.remaining();
+  /**
+   * Gives C this many bytes from a buffer's position. C must be told the very same length: asked
+   * again, a buffer that another thread is moving could send C past the end of the bytes.
+   */
+  long pass(ByteBuffer bytes, int length) {
     if (length > COPIED_DIRECT_BYTES && bytes.isDirect()) {
+      int start = Objects.checkFromIndexSize(bytes.position(), length, bytes.limit());
       atClose(() -> Reference.reachabilityFence(bytes));
-      return Jni.addressOf(bytes) + bytes.position();
+      return Jni.addressOf(bytes) + start;
     }
     int offset = reserve(length);
     Memory memory = offset < 0 ? temporary(length) : frame.input;
     offset = Math.max(offset, 0);
-    memory.put(offset, bytes);
+    memory.put(offset, bytes, length);
     return memory.address() + offset;
   }
 
   long pass(byte[] bytes) {
-    return pass(ByteBuffer.wrap(bytes));
+    return pass(ByteBuffer.wrap(bytes), bytes.length);
   }
 
   /** Goes with {@link #lengthOrAbsent}. */

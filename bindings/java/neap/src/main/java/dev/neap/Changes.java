@@ -2,7 +2,6 @@ package dev.neap;
 
 import dev.neap.ExclusiveHandle.Lease;
 import java.nio.ByteBuffer;
-import java.util.Objects;
 import java.util.function.LongConsumer;
 
 /**
@@ -39,7 +38,8 @@ public abstract sealed class Changes implements AutoCloseable permits Batch, Tra
 
   /** Sets a key to a value until it expires. */
   public final void put(Space space, ByteBuffer key, ByteBuffer value, Expiry expiry) {
-    Objects.requireNonNull(value);
+    int keyLength = key.remaining();
+    int valueLength = value.remaining();
     try (Lease lease = handle.lease()) {
       long target = lease.handle();
       if (!staging.offer(target, space, Abi.CHANGE_PUT, 0, expiry, key, value)) {
@@ -50,10 +50,10 @@ public abstract sealed class Changes implements AutoCloseable permits Batch, Tra
                 putOne(
                     target,
                     call.handle(),
-                    call.pass(key),
-                    key.remaining(),
-                    call.pass(value),
-                    value.remaining(),
+                    call.pass(key, keyLength),
+                    keyLength,
+                    call.pass(value, valueLength),
+                    valueLength,
                     expiry));
       }
     }
@@ -66,13 +66,14 @@ public abstract sealed class Changes implements AutoCloseable permits Batch, Tra
 
   /** Removes a key. */
   public final void delete(Space space, ByteBuffer key) {
+    int keyLength = key.remaining();
     try (Lease lease = handle.lease()) {
       long target = lease.handle();
       if (!staging.offer(target, space, Abi.CHANGE_DELETE, 0, Expiry.UNSET, key, null)) {
         staging.bypass(
             target,
             space,
-            call -> deleteOne(target, call.handle(), call.pass(key), key.remaining()));
+            call -> deleteOne(target, call.handle(), call.pass(key, keyLength), keyLength));
       }
     }
   }

@@ -29,8 +29,8 @@ record Memory(long address, ByteBuffer buffer) {
     return new Memory(address + offset, buffer.slice(offset, size).order(ByteOrder.nativeOrder()));
   }
 
-  void put(int offset, ByteBuffer bytes) {
-    buffer.put(offset, bytes, bytes.position(), bytes.remaining());
+  void put(int offset, ByteBuffer bytes, int length) {
+    buffer.put(offset, bytes, bytes.position(), length);
   }
 
   byte[] bytes(int offset, int length) {

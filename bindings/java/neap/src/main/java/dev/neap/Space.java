@@ -40,13 +40,15 @@ public final class Space extends SpaceView {
 
   /** Sets a key to a value until it expires. */
   public void put(ByteBuffer key, ByteBuffer value, Expiry expiry) {
+    int keyLength = key.remaining();
+    int valueLength = value.remaining();
     try (Call call = handle.enter()) {
       Jni.put(
           call.handle(),
-          call.pass(key),
-          key.remaining(),
-          call.pass(value),
-          value.remaining(),
+          call.pass(key, keyLength),
+          keyLength,
+          call.pass(value, valueLength),
+          valueLength,
           expiry.kind,
           expiry.millis);
     }
@@ -59,8 +61,9 @@ public final class Space extends SpaceView {
 
   /** Removes a key, if it is there. */
   public void delete(ByteBuffer key) {
+    int keyLength = key.remaining();
     try (Call call = handle.enter()) {
-      Jni.delete(call.handle(), call.pass(key), key.remaining());
+      Jni.delete(call.handle(), call.pass(key, keyLength), keyLength);
     }
   }
 

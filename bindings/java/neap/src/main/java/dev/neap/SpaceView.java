@@ -30,10 +30,11 @@ public sealed class SpaceView permits Space {
 
   /** Returns the value of a key, or null. */
   public final byte[] get(ByteBuffer key) {
+    int keyLength = key.remaining();
     try (Call call = handle.enter()) {
       Memory out = call.output();
       int length =
-          Jni.get(call.handle(), call.pass(key), key.remaining(), out.address(), out.size());
+          Jni.get(call.handle(), call.pass(key, keyLength), keyLength, out.address(), out.size());
       if (length <= out.size()) {
         return length == Abi.ABSENT ? null : out.bytes(0, length);
       }
@@ -55,10 +56,11 @@ public sealed class SpaceView permits Space {
    * @throws BufferTooSmallException if it does not fit
    */
   public final int get(ByteBuffer key, ByteBuffer target) {
+    int keyLength = key.remaining();
     try (Call call = handle.enter()) {
       Memory out = call.output();
       int length =
-          Jni.get(call.handle(), call.pass(key), key.remaining(), out.address(), out.size());
+          Jni.get(call.handle(), call.pass(key, keyLength), keyLength, out.address(), out.size());
       if (length <= out.size()) {
         return length == Abi.ABSENT ? -1 : deliver(out.buffer(), length, target);
       }
@@ -108,9 +110,11 @@ public sealed class SpaceView permits Space {
 
   /** Returns the value of a key where it lies, to be read without a copy, or null. */
   public final PinnedValue pin(ByteBuffer key) {
+    int keyLength = key.remaining();
     try (Call call = handle.enter()) {
       Memory out = call.output();
-      long pinned = Jni.getPinned(call.handle(), call.pass(key), key.remaining(), out.address());
+      long pinned =
+          Jni.getPinned(call.handle(), call.pass(key, keyLength), keyLength, out.address());
       return pinned == 0
           ? null
           : new PinnedValue(pinned, out.buffer().getLong(0), out.length(Abi.BYTES_LEN));
@@ -124,8 +128,9 @@ public sealed class SpaceView permits Space {
 
   /** Says whether a key is there, without reading its value. */
   public final boolean contains(ByteBuffer key) {
+    int keyLength = key.remaining();
     try (Call call = handle.enter()) {
-      return Jni.exists(call.handle(), call.pass(key), key.remaining());
+      return Jni.exists(call.handle(), call.pass(key, keyLength), keyLength);
     }
   }
 

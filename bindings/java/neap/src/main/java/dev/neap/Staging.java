@@ -59,9 +59,9 @@ final class Staging {
         .putInt(entry + Abi.PACKED_MODE, mode)
         .putLong(entry + Abi.PACKED_KEY_LEN, keyBytes)
         .putLong(entry + Abi.PACKED_VALUE_LEN, value == null ? Abi.ABSENT : valueBytes);
-    memory.put(TABLE_BYTES + dataBytes, key);
+    memory.put(TABLE_BYTES + dataBytes, key, keyBytes);
     if (valueBytes > 0) {
-      memory.put(TABLE_BYTES + dataBytes + keyBytes, value);
+      memory.put(TABLE_BYTES + dataBytes + keyBytes, value, valueBytes);
     }
     dataBytes += keyBytes + valueBytes;
     count++;

@@ -24,13 +24,13 @@ public final class Transaction extends Changes {
 
   /** Returns the value of a key, or null. The commit requires that it is still so. */
   public byte[] get(Space space, ByteBuffer key) {
+    int keyLength = key.remaining();
     try (Lease lease = flushed();
         Call call = space.handle.enter()) {
-      long passed = call.pass(key);
+      long passed = call.pass(key, keyLength);
       return call.fetch(
           (out, room) ->
-              Jni.transactionGet(
-                  lease.handle(), call.handle(), passed, key.remaining(), out, room));
+              Jni.transactionGet(lease.handle(), call.handle(), passed, keyLength, out, room));
     }
   }
 

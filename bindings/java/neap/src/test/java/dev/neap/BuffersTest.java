@@ -28,6 +28,18 @@ class BuffersTest extends Fixture {
     return slice.put(5, bytes).position(5).limit(5 + bytes.length);
   }
 
+  // As when another thread moves a buffer after its length has been read.
+  @ParameterizedTest
+  @ValueSource(ints = {8, 5000, 100_000})
+  void aBufferThatHasShrunkIsNotPassed(int length) {
+    for (IntFunction<ByteBuffer> allocator : ALLOCATORS) {
+      ByteBuffer shrunk = allocator.apply(length).position(1);
+      try (Call call = SharedHandle.NULL.enter()) {
+        assertThrows(IndexOutOfBoundsException.class, () -> call.pass(shrunk, length));
+      }
+    }
+  }
+
   // Each side of every size at which bytes take another way across.
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 4096, 4097, 32765, 32766, 65528, 65529, 262144, 262145, 3_000_000})
