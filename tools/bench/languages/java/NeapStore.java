@@ -55,7 +55,11 @@ final class NeapStore implements Store {
   public void scan(Part part) {
     while (part.hasKeys()) {
       nextScan(part)
-          .visit((key, value) -> part.noteBuffer(part.emptyBuffer().put(value).position()));
+          .visit(
+              (key, value) -> {
+                part.noteBuffer(part.emptyBuffer().put(value).position());
+                return true;
+              });
     }
   }
 

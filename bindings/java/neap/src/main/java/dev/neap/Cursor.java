@@ -4,8 +4,7 @@ import dev.neap.ExclusiveHandle.Lease;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Walks a range in either direction, as it was when the cursor was opened. For a plain loop, a
@@ -24,8 +23,8 @@ public final class Cursor implements AutoCloseable {
   private final ExclusiveHandle handle;
   private final SharedHandle database;
 
-  private interface PackedConsumer {
-    void accept(int offset, int keyLength, int valueLength);
+  private interface PackedVisitor {
+    boolean visit(int offset, int keyLength, int valueLength);
   }
 
   Cursor(long address, SharedHandle database) {
@@ -62,7 +61,7 @@ public final class Cursor implements AutoCloseable {
     try (Lease lease = handle.lease();
         Call call = database.enter()) {
       Memory out = call.output();
-      PackedConsumer copy =
+      PackedVisitor copy =
           (at, keyLength, valueLength) ->
               entries.add(
                   new Entry(out.bytes(at, keyLength), out.bytes(at + keyLength, valueLength)));
@@ -77,26 +76,25 @@ public final class Cursor implements AutoCloseable {
     handle.close();
   }
 
-  /** As {@link #next(int)}, but lends the entries, and says whether there were any. */
-  boolean visitNext(int maxCount, BiConsumer<? super ByteBuffer, ? super ByteBuffer> visitor) {
+  /** As {@link #next(int)}, but lends the entries, and says whether to go on. */
+  boolean visitNext(int maxCount, EntryVisitor visitor) {
     try (Lease lease = handle.lease();
         Call call = database.enter()) {
       ByteBuffer key = call.output().buffer().asReadOnlyBuffer();
       ByteBuffer value = key.duplicate();
-      PackedConsumer lend =
+      PackedVisitor lend =
           (at, keyLength, valueLength) -> {
             checkOpen();
             int end = at + keyLength;
-            visitor.accept(
+            return visitor.visit(
                 key.limit(end).position(at), value.limit(end + valueLength).position(end));
           };
       return stepMany(lease, call, maxCount, lend, entry -> visit(entry, visitor));
     }
   }
 
-  private static void visit(
-      Entry entry, BiConsumer<? super ByteBuffer, ? super ByteBuffer> visitor) {
-    visitor.accept(
+  private static boolean visit(Entry entry, EntryVisitor visitor) {
+    return visitor.visit(
         ByteBuffer.wrap(entry.key()).asReadOnlyBuffer(),
         ByteBuffer.wrap(entry.value()).asReadOnlyBuffer());
   }
@@ -106,20 +104,23 @@ public final class Cursor implements AutoCloseable {
     database.checkOpen();
   }
 
+  /** Returns false at the end, or as soon as a visitor does. */
   private boolean stepMany(
-      Lease lease, Call call, int maxCount, PackedConsumer packed, Consumer<Entry> large) {
+      Lease lease, Call call, int maxCount, PackedVisitor packed, Predicate<Entry> large) {
     int room = Math.min(maxCount, MAX_BULK_ENTRIES);
     Memory lens = call.allocate((long) room * Abi.LENS_SIZE);
     int count =
         Jni.iterNextMany(
             lease.handle(), call.output().address(), MAX_BULK_BYTES, lens.address(), room);
     if (count == Abi.FIRST_TOO_LARGE) {
-      large.accept(step(lease, call, false));
+      return large.test(step(lease, call, false));
     }
     for (int i = 0, offset = 0; i < count; i++) {
       int keyLength = lens.length(i * Abi.LENS_SIZE);
       int valueLength = lens.length(i * Abi.LENS_SIZE + Abi.LENS_VALUE);
-      packed.accept(offset, keyLength, valueLength);
+      if (!packed.visit(offset, keyLength, valueLength)) {
+        return false;
+      }
       offset += keyLength + valueLength;
     }
     return count != 0;

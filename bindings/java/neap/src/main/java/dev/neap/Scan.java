@@ -1,12 +1,10 @@
 package dev.neap;
 
-import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Spliterator;
 import java.util.Spliterators;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
@@ -60,10 +58,10 @@ public final class Scan implements Iterable<Entry>, AutoCloseable {
   }
 
   /**
-   * Shows each key and value to a visitor without allocating arrays, and closes the scan. The
-   * buffers are read-only, and hold other bytes once the visitor has returned.
+   * Shows each key and value to a visitor until that returns false, and closes the scan. It
+   * allocates no arrays, except for an entry of over 64 KiB.
    */
-  public void visit(BiConsumer<? super ByteBuffer, ? super ByteBuffer> visitor) {
+  public void visit(EntryVisitor visitor) {
     start();
     try (cursor) {
       boolean more = true;

@@ -33,10 +33,31 @@ class ScanTest extends Fixture {
               assertTrue(key.isReadOnly() && value.isReadOnly());
               // A call of its own must not disturb what it has been lent.
               assertNotNull(space.get(key));
-              visited.add(new Entry(remaining(key), remaining(value)));
+              return visited.add(new Entry(remaining(key), remaining(value)));
             });
     Collections.reverse(visited);
     assertEquals(entries, visited);
+  }
+
+  @Test
+  void aVisitorStopsAtAnyEntryAndThatReleasesTheScan() {
+    // They take several crossings, and some are too large to cross with others.
+    List<Entry> entries = fill(IntStream.range(1, 40).map(i -> i % 7 == 0 && i > 20 ? 70_000 : i));
+    for (int count = 1; count <= entries.size(); count++) {
+      List<Entry> wanted = entries.subList(0, count);
+      var visited = new ArrayList<Entry>();
+      space
+          .scan(Range.all())
+          .visit(
+              (key, value) -> {
+                visited.add(new Entry(remaining(key), remaining(value)));
+                return visited.size() < wanted.size();
+              });
+      assertEquals(wanted, visited);
+    }
+    space.clear();
+    db.reclaim();
+    assertEquals(0, db.usage().heldBytes());
   }
 
   @Test
@@ -60,7 +81,12 @@ class ScanTest extends Fixture {
     assertThrows(ClosedException.class, first::next);
 
     Scan visited = space.scan(Range.all());
-    assertThrows(ClosedException.class, () -> visited.visit((key, value) -> visited.close()));
+    EntryVisitor closing =
+        (key, value) -> {
+          visited.close();
+          return true;
+        };
+    assertThrows(ClosedException.class, () -> visited.visit(closing));
 
     Iterator<Entry> second = space.scan(Range.all()).iterator();
     second.next();
