@@ -10,10 +10,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::{Context, Result, ensure};
 
 use crate::engines::{self, Engine, EngineName};
+use crate::entries::{Entries, LONG_KEY_WORDS, Plain, SHORT_KEY_WORDS, Varied};
 use crate::figures::Figure;
 use crate::files;
+use crate::load::{Load, Measure};
 use crate::rows::{self, Row};
-use crate::trial::{Measure, Trial};
+use crate::trial::Trial;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -36,22 +38,47 @@ impl Job {
         let rows: Option<Vec<_>> = self.rows.iter().map(find).collect();
         let rows = rows.context("unknown row")?;
         let measures: Vec<_> = rows.iter().map(|row| row.measure).collect();
-        let trial = Trial::new(&self.dir, rows.first().context("no rows")?.load, self.scale);
-        let figures = match (trial.load.scenario, self.engine) {
-            (Some(scenario), engine) => scenario.run(engine, &trial, &measures),
-            (None, EngineName::Neap) => self.run_on::<engines::Neap>(&trial, &measures),
-            (None, EngineName::Rocksdb) => {
-                self.run_on::<engines::Rocksdb<false>>(&trial, &measures)
+        let mut load = rows.first().context("no rows")?.load;
+        load.dataset = load.dataset.scaled(self.scale);
+        let dataset = load.dataset;
+        let figures = match (load.scenario, load.variation) {
+            (Some(scenario), _) => {
+                let trial = Trial::new(&self.dir, load, self.scale, Plain::new(dataset));
+                scenario.run(self.engine, &trial, &measures)
             }
-            (None, EngineName::Blobdb) => self.run_on::<engines::Rocksdb<true>>(&trial, &measures),
-            (None, EngineName::Lmdb) => self.run_on::<engines::Lmdb>(&trial, &measures),
-            (None, EngineName::Fjall) => self.run_on::<engines::Fjall>(&trial, &measures),
+            (None, None) => self.run_with(load, Plain::new(dataset), &measures),
+            (None, Some(it)) if it.max_key_bytes() <= SHORT_KEY_WORDS * 8 => {
+                self.run_with(load, Varied::<SHORT_KEY_WORDS>::new(dataset, it), &measures)
+            }
+            (None, Some(it)) => {
+                self.run_with(load, Varied::<LONG_KEY_WORDS>::new(dataset, it), &measures)
+            }
         };
         figures?.iter().for_each(|figure| println!("{figure}"));
         Ok(())
     }
 
-    fn run_on<E: Engine>(&self, trial: &Trial, measures: &[Measure]) -> Result<Vec<Figure>> {
+    fn run_with(
+        &self,
+        load: Load,
+        entries: impl Entries,
+        measures: &[Measure],
+    ) -> Result<Vec<Figure>> {
+        let trial = Trial::new(&self.dir, load, self.scale, entries);
+        match self.engine {
+            EngineName::Neap => self.run_on::<engines::Neap>(&trial, measures),
+            EngineName::Rocksdb => self.run_on::<engines::Rocksdb<false>>(&trial, measures),
+            EngineName::Blobdb => self.run_on::<engines::Rocksdb<true>>(&trial, measures),
+            EngineName::Lmdb => self.run_on::<engines::Lmdb>(&trial, measures),
+            EngineName::Fjall => self.run_on::<engines::Fjall>(&trial, measures),
+        }
+    }
+
+    fn run_on<E: Engine>(
+        &self,
+        trial: &Trial<impl Entries>,
+        measures: &[Measure],
+    ) -> Result<Vec<Figure>> {
         if self.die {
             trial.fill_and_die::<E>()?;
         }

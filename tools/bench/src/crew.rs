@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use crate::engines::Engine;
 
-const SHARE_OPS: u64 = 100;
+pub const SHARE_OPS: u64 = 100;
 
 #[derive(Clone, Copy)]
 pub enum Limit {
@@ -20,8 +20,11 @@ pub enum Limit {
 }
 
 /// Threads that each have a client and a buffer to read into.
+#[derive(Clone, Copy)]
 pub struct Crew {
     pub threads: usize,
+    /// How many operations `each` claims at a time.
+    pub share_ops: u64,
     pub buffer_bytes: usize,
 }
 
@@ -36,7 +39,7 @@ impl Crew {
         limit: Limit,
         operate: impl Fn(&mut E::Client<'_>, &mut [u8], u64) -> Result<()> + Sync,
     ) -> Result<f64> {
-        self.share_out(db, limit, SHARE_OPS, |client, buffer, mut ops| {
+        self.share_out(db, limit, self.share_ops, |client, buffer, mut ops| {
             ops.try_for_each(|op| operate(client, buffer, op))
         })
     }
@@ -58,7 +61,8 @@ impl Crew {
         let (ready, start) = (Barrier::new(self.threads), OnceLock::new());
         let work = || -> Result<Duration> {
             let client = db.client();
-            let mut buffer = vec![0; self.buffer_bytes];
+            // Not zeros, whose pages would first be touched on the clock.
+            let mut buffer = vec![1; self.buffer_bytes];
             ready.wait();
             let mut client = client?;
             let start = *start.get_or_init(Instant::now);

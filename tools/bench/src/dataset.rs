@@ -2,11 +2,16 @@
 
 use std::ops::Deref;
 
-use anyhow::{Result, ensure};
-
 /// How many different values there are: few enough to stay in the CPU's cache.
 pub const DISTINCT_VALUES: usize = 1 << 16;
-const MIN_KEYS: u64 = 1_000;
+/// Scaling leaves so many keys, or fewer if their values reach `MIN_BYTES`.
+const MIN_KEYS: usize = 1_000;
+const MIN_BYTES: usize = 16 << 20;
+
+/// A key of any type.
+pub trait Bytes: Deref<Target = [u8]> {}
+
+impl<T: Deref<Target = [u8]>> Bytes for T {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum KeyShape {
@@ -27,7 +32,8 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn scaled(self, scale: f64) -> Self {
-        let keys = ((self.keys as f64 * scale) as u64).max(MIN_KEYS).min(self.keys);
+        let least = (MIN_BYTES / self.value_bytes.max(1)).clamp(2, MIN_KEYS) as u64;
+        let keys = ((self.keys as f64 * scale) as u64).max(least).min(self.keys);
         Self { keys, ..self }
     }
 
@@ -62,31 +68,20 @@ impl Dataset {
     pub fn pick_number(&self, draw: u64) -> u64 {
         ((u128::from(mix(draw)) * u128::from(self.keys)) >> 64) as u64
     }
-
-    /// The size of one key and its value.
-    pub fn entry_bytes(&self) -> u64 {
-        (self.key(0).len() + self.value_bytes) as u64
-    }
 }
 
-pub struct Key {
-    words: [[u8; 8]; 4],
-    len: usize,
+pub struct Key<const WORDS: usize = 4> {
+    pub words: [[u8; 8]; WORDS],
+    pub len: usize,
 }
 
-impl Deref for Key {
+impl<const WORDS: usize> Deref for Key<WORDS> {
     type Target = [u8];
 
     #[inline]
     fn deref(&self) -> &[u8] {
         &self.words.as_flattened()[..self.len]
     }
-}
-
-/// Sorts as the key does, since every shape's order is settled by its two ends.
-#[inline]
-pub fn rank(key: &[u8]) -> (u64, u64) {
-    ends(key)
 }
 
 /// Each key's value is a window on one stretch of random bytes.
@@ -100,20 +95,30 @@ impl Values {
         Self { noise: noise(DISTINCT_VALUES + value_bytes), value_bytes }
     }
 
-    #[inline]
-    pub fn of(&self, key: &[u8]) -> &[u8] {
-        let start = mix(ends(key).1) as usize % DISTINCT_VALUES;
-        &self.noise[start..start + self.value_bytes]
+    /// Every 32 bytes come twice, so that LZ4 nearly halves a value.
+    pub fn compressible(value_bytes: usize) -> Self {
+        let once = noise(DISTINCT_VALUES + value_bytes);
+        let twice = once.chunks(32).flat_map(|chunk| [chunk, chunk]).flatten();
+        Self { noise: twice.copied().take(once.len()).collect(), value_bytes }
     }
 
-    /// Checks a value's length and both its ends, which is cheap enough for a timed loop.
     #[inline]
-    pub fn check(&self, key: &[u8], value: &[u8]) -> Result<()> {
-        let expected = self.of(key);
-        let right = value.len() == expected.len() && ends(value) == ends(expected);
-        ensure!(right, "wrong value for key {}", key.escape_ascii());
-        Ok(())
+    pub fn of(&self, key: &[u8]) -> &[u8] {
+        self.window(mix(ends(key).1))
     }
+
+    #[inline]
+    pub fn window(&self, draw: u64) -> &[u8] {
+        let start = draw as usize % DISTINCT_VALUES;
+        &self.noise[start..start + self.value_bytes]
+    }
+}
+
+/// A size between two powers of two, each doubling being as likely as any other.
+#[inline]
+pub fn spread(draw: u64, min: usize, max: usize) -> usize {
+    let least = min << ((draw >> 32) as u32 % (max / min).ilog2());
+    least + draw as usize % (least + 1)
 }
 
 pub fn noise(bytes: usize) -> Vec<u8> {
@@ -122,7 +127,7 @@ pub fn noise(bytes: usize) -> Vec<u8> {
 
 /// The first and the last eight bytes.
 #[inline]
-fn ends(bytes: &[u8]) -> (u64, u64) {
+pub fn ends(bytes: &[u8]) -> (u64, u64) {
     let word = |chunk: Option<&[u8; 8]>| chunk.map_or(0, |chunk| u64::from_be_bytes(*chunk));
     (word(bytes.first_chunk()), word(bytes.last_chunk()))
 }

@@ -19,15 +19,22 @@ pub enum Unit {
 }
 
 impl Unit {
+    /// Whether more is better.
+    pub fn is_rate(self) -> bool {
+        matches!(self, Self::PerSecond | Self::BytesPerSecond)
+    }
+
     pub fn show(self, value: f64) -> String {
         match self {
             Self::PerSecond if value >= 1e6 => format!("{:.2}M/s", value / 1e6),
             Self::PerSecond if value >= 1e3 => format!("{:.1}k/s", value / 1e3),
+            Self::PerSecond if value < 100.0 => format!("{value:.1}/s"),
             Self::PerSecond => format!("{value:.0}/s"),
             Self::BytesPerSecond => format!("{:.0} MiB/s", value / MIB),
             Self::Ratio => format!("{value:.2}"),
             Self::Seconds if value >= 1.0 => format!("{value:.2} s"),
             Self::Seconds if value >= 1e-3 => format!("{:.1} ms", value * 1e3),
+            Self::Seconds if value < 1e-5 => format!("{:.2} µs", value * 1e6),
             Self::Seconds => format!("{:.1} µs", value * 1e6),
             Self::Bytes => format!("{:.0} MiB", value / MIB),
         }
@@ -72,6 +79,10 @@ pub struct Figures(Vec<(&'static str, EngineName, Option<Figure>)>);
 impl Figures {
     pub fn add(&mut self, row: &'static str, engine: EngineName, figure: Option<Figure>) {
         self.0.push((row, engine, figure));
+    }
+
+    pub fn has(&self, row: &str) -> bool {
+        self.0.iter().any(|run| run.0 == row)
     }
 
     pub fn failed(&self, row: &str, engine: EngineName) -> bool {

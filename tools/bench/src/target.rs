@@ -1,5 +1,7 @@
 //! What Neap must reach on a row, and how near it came.
 
+use clap::ValueEnum;
+
 use crate::engines::EngineName::{self, Neap, Rocksdb};
 use crate::figures::{Figures, Unit, median_bounds, middle};
 use crate::rows::Row;
@@ -13,6 +15,8 @@ pub enum Target {
     Times(f64, EngineName),
     /// The same, against the peer's figure in another row.
     TimesRow(f64, EngineName, &'static str),
+    /// The same, against the best of the peers that the row runs on.
+    TimesBest(f64),
     /// A share of Neap's own rate in another row, compared round by round.
     Share(f64, &'static str),
     /// A ceiling on Neap's own figure.
@@ -28,21 +32,33 @@ pub struct Outcome {
     pub met: bool,
     /// Whether every figure behind it was free of disk reads where it had to be.
     pub sound: bool,
+    pub lead: Option<Lead>,
+}
+
+/// How many times better than a peer Neap is, and has to be.
+#[derive(Clone, Copy)]
+pub struct Lead {
+    pub peer: EngineName,
+    pub reached: f64,
+    pub wanted: f64,
 }
 
 impl Target {
+    /// How `Unset` is described.
+    pub const UNSET: &str = "none";
+
     pub fn peer(self) -> Option<EngineName> {
         match self {
             Self::Times(_, peer) | Self::TimesRow(_, peer, _) => Some(peer),
             Self::KeepsLead(_) => Some(Rocksdb),
-            Self::Share(..) | Self::AtMost(_) | Self::Unset => None,
+            Self::TimesBest(_) | Self::Share(..) | Self::AtMost(_) | Self::Unset => None,
         }
     }
 
     pub fn other_row(self) -> Option<&'static str> {
         match self {
             Self::TimesRow(_, _, row) | Self::Share(_, row) | Self::KeepsLead(row) => Some(row),
-            Self::Times(..) | Self::AtMost(_) | Self::Unset => None,
+            Self::Times(..) | Self::TimesBest(_) | Self::AtMost(_) | Self::Unset => None,
         }
     }
 
@@ -50,10 +66,11 @@ impl Target {
         match self {
             Self::Times(factor, peer) => format!("{factor}× {peer}"),
             Self::TimesRow(factor, peer, row) => format!("{factor}× {peer}'s {row}"),
+            Self::TimesBest(factor) => format!("{factor}× the best peer"),
             Self::Share(share, row) => format!("{share}× {row}"),
             Self::AtMost(ceiling) => format!("at most {}", unit.show(ceiling)),
             Self::KeepsLead(row) => format!("{LEAD_TO_KEEP:.2}× the lead in {row}"),
-            Self::Unset => "none".to_string(),
+            Self::Unset => Self::UNSET.to_string(),
         }
     }
 }
@@ -67,35 +84,40 @@ pub fn judge(row: &Row, figures: &Figures) -> Option<Outcome> {
         sound &= !median.spoiled;
         Some(median.value)
     };
-    let mut lead = |row, peer, peer_row| {
+    let mut lead = |row, peer, peer_row, wanted| {
         let ratio = figure(row, Neap)? / figure(peer_row, peer)?;
-        Some(if matches!(unit, Unit::PerSecond | Unit::BytesPerSecond) {
-            ratio
-        } else {
-            ratio.recip()
-        })
+        Some(Lead { peer, reached: if unit.is_rate() { ratio } else { ratio.recip() }, wanted })
     };
-    let times = |ratio: f64, wanted| (format!("{ratio:.2}×"), ratio >= wanted);
+    let times = |lead: Lead, text| (text, lead.reached >= lead.wanted, Some(lead));
+    let plainly = |lead: Lead| times(lead, format!("{:.2}×", lead.reached));
 
     let name = row.name;
-    let (reached, met) = match row.target {
-        Target::Times(factor, peer) => times(lead(name, peer, name)?, factor),
-        Target::TimesRow(factor, peer, other) => times(lead(name, peer, other)?, factor),
+    let (reached, met, lead) = match row.target {
+        Target::Times(factor, peer) => plainly(lead(name, peer, name, factor)?),
+        Target::TimesRow(factor, peer, other) => plainly(lead(name, peer, other, factor)?),
+        Target::TimesBest(factor) => {
+            let engines = EngineName::value_variants().iter().copied();
+            let peers = engines.filter(|&engine| engine != Neap && row.runs_on(engine));
+            let leads: Option<Vec<_>> = peers.map(|peer| lead(name, peer, name, factor)).collect();
+            let least = leads?.into_iter().min_by(|a, b| a.reached.total_cmp(&b.reached))?;
+            times(least, format!("{:.2}× {}", least.reached, least.peer))
+        }
         Target::Share(share, other) => {
             let ratios = figures.ratios(name, other)?;
             let (median, (low, high)) = (middle(&ratios)?, median_bounds(&ratios));
             sound &= !median.spoiled;
-            (format!("{:.2}× ({low:.2}–{high:.2})", median.value), median.value >= share)
+            (format!("{:.2}× ({low:.2}–{high:.2})", median.value), median.value >= share, None)
         }
         Target::KeepsLead(smaller) => {
-            let kept = lead(name, Rocksdb, name)? / lead(smaller, Rocksdb, smaller)?;
-            times(kept, LEAD_TO_KEEP)
+            let before = lead(smaller, Rocksdb, smaller, 0.0)?.reached;
+            let now = lead(name, Rocksdb, name, LEAD_TO_KEEP * before)?;
+            times(now, format!("{:.2}×", now.reached / before))
         }
         Target::AtMost(ceiling) => {
             let value = figure(name, Neap)?;
-            (unit.show(value), value <= ceiling)
+            (unit.show(value), value <= ceiling, None)
         }
         Target::Unset => return None,
     };
-    Some(Outcome { reached, met, sound })
+    Some(Outcome { reached, met, sound, lead })
 }

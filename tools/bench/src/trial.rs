@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use crate::crew::Limit;
-use crate::dataset::Dataset;
-use crate::engines::{Durability, Engine, MULTI_GET_KEYS};
+use crate::engines::{Engine, MULTI_GET_KEYS};
+use crate::entries::{Entries, Plain};
 use crate::figures::{Figure, Unit};
 use crate::files;
+use crate::load::{Load, Measure};
 use crate::process::{self, HeapWatch};
-use crate::scenarios::Scenario;
-use crate::workloads::Workloads;
+use crate::workloads::{SCAN_VALUES, Workloads};
 
 const PHASE_TIME: Duration = Duration::from_millis(1500);
 const MIN_PHASE_TIME: Duration = Duration::from_millis(50);
@@ -21,90 +21,20 @@ const WARM_ATTEMPTS: u32 = 3;
 /// A warm phase may read this much from the disk: too little to move its figure.
 pub const WARM_READ_BYTES: u64 = 1 << 20;
 pub const VERIFIED_VALUES: u64 = 10_000;
+const SHORT_SCAN_VALUES: usize = 10;
 
-/// How a database is filled.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Load {
-    pub dataset: Dataset,
-    pub threads: usize,
-    pub durability: Durability,
-    pub batched: bool,
-    /// Random overwrites that follow the fill.
-    pub overwrites_per_key: u64,
-    /// The writer ends with `kill -9`, and a second process takes the measures.
-    pub killed: bool,
-    /// Takes the place of the fill and all that follows it.
-    pub scenario: Option<Scenario>,
-}
-
-impl Load {
-    pub fn of(dataset: Dataset) -> Self {
-        Self {
-            dataset,
-            threads: 2,
-            durability: Durability::Buffered,
-            batched: false,
-            overwrites_per_key: 0,
-            killed: false,
-            scenario: None,
-        }
-    }
-}
-
-/// In the order taken, so that a measure does not disturb a later one on the same load.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Measure {
-    Fill,
-    PutTail,
-    Written,
-    Disk,
-    Heap,
-    Get,
-    GetAbsent,
-    Exists,
-    Scan,
-    Mixed,
-    ReadBackHeap,
-    Open,
-    ColdGet,
-    ColdMultiGet,
-    ColdScan,
-    // Only scenarios take these.
-    Increment,
-    PruneTime,
-    Freed,
-    MedianDelay,
-    MaxDelay,
-    Verify,
-    Backup,
-}
-
-impl Measure {
-    pub fn unit(self) -> Unit {
-        match self {
-            Self::PutTail | Self::Open | Self::PruneTime => Unit::Seconds,
-            Self::MedianDelay | Self::MaxDelay => Unit::Seconds,
-            Self::Written | Self::Disk | Self::Freed => Unit::Ratio,
-            Self::Heap | Self::ReadBackHeap => Unit::Bytes,
-            Self::Verify | Self::Backup => Unit::BytesPerSecond,
-            _ => Unit::PerSecond,
-        }
-    }
-}
-
-pub struct Trial<'a> {
+pub struct Trial<'a, S = Plain> {
     pub dir: &'a Path,
     /// Already scaled.
     pub load: Load,
     pub scale: f64,
-    pub workloads: Workloads,
+    pub workloads: Workloads<S>,
     pub phase_time: Duration,
 }
 
-impl<'a> Trial<'a> {
-    pub fn new(dir: &'a Path, mut load: Load, scale: f64) -> Self {
-        load.dataset = load.dataset.scaled(scale);
-        let workloads = Workloads::new(load.dataset, load.threads);
+impl<'a, S: Entries> Trial<'a, S> {
+    pub fn new(dir: &'a Path, load: Load, scale: f64, entries: S) -> Self {
+        let workloads = Workloads::new(entries, load.threads);
         let phase_time = PHASE_TIME.mul_f64(scale).clamp(MIN_PHASE_TIME, PHASE_TIME);
         Self { dir, load, scale, workloads, phase_time }
     }
@@ -124,7 +54,7 @@ impl<'a> Trial<'a> {
             return Ok(vec![phase(|| self.time_open::<E>())?]);
         }
         let (workloads, keys) = (&self.workloads, self.load.dataset.keys);
-        let live_bytes = (keys * self.load.dataset.entry_bytes()) as f64;
+        let live_bytes = workloads.entries.live_bytes() as f64;
         let user_bytes = live_bytes * (1 + self.load.overwrites_per_key) as f64;
         let wants_heap = measures.iter().any(|it| it.unit() == Unit::Bytes);
         let heap = wants_heap.then(HeapWatch::start);
@@ -132,7 +62,7 @@ impl<'a> Trial<'a> {
 
         let db: E = self.open()?;
         let fill = phase(|| self.fill(&db))?;
-        let put_tail = phase(|| self.overwrite(&db))?;
+        let [put_median, put_p99, put_tail] = self.overwrite(&db)?;
         if measures.iter().any(|it| *it > Measure::PutTail) {
             db.settle()?;
         }
@@ -144,6 +74,8 @@ impl<'a> Trial<'a> {
         for measure in while_open {
             figures.push(match measure {
                 Measure::Fill => fill,
+                Measure::PutMedian => put_median,
+                Measure::PutP99 => put_p99,
                 Measure::PutTail => put_tail,
                 Measure::Written => phase(|| Ok(process::write_bytes()? as f64 / user_bytes))?,
                 Measure::Disk => phase(|| Ok(files::disk_bytes(self.dir)? as f64 / live_bytes))?,
@@ -155,6 +87,15 @@ impl<'a> Trial<'a> {
                 Measure::GetAbsent => self.warm(|limit| workloads.get_absent(&db, limit))?,
                 Measure::Exists => self.warm(|limit| workloads.exists(&db, limit))?,
                 Measure::Scan => self.warm(|limit| workloads.scan(&db, limit))?,
+                Measure::ShortScan => {
+                    self.warm(|limit| workloads.scan_of::<SHORT_SCAN_VALUES, false>(&db, limit))?
+                }
+                Measure::ScanBack => {
+                    self.warm(|limit| workloads.scan_of::<SCAN_VALUES, true>(&db, limit))?
+                }
+                Measure::SeekBack => self.warm(|limit| workloads.seek_back(&db, limit))?,
+                Measure::MultiGet => self.warm(|limit| workloads.multi_get(&db, limit))?,
+                Measure::SnapshotGet => self.warm(|limit| workloads.get_in_snapshot(&db, limit))?,
                 Measure::Mixed => self.warm(|limit| workloads.mixed(&db, limit))?,
                 _ => unreachable!("taken after the close"),
             });
@@ -164,7 +105,7 @@ impl<'a> Trial<'a> {
         // Cold phases are bounded by count: in a fixed time, a faster engine would warm more of
         // its files.
         let (cold_gets, cold_scans) = (keys / 20, keys / 1000);
-        let cold_multi_gets = cold_gets.div_ceil(MULTI_GET_KEYS as u64);
+        let cold_multi_gets = Limit::Ops(cold_gets.div_ceil(MULTI_GET_KEYS as u64));
         for measure in after_close {
             figures.push(match measure {
                 Measure::ReadBackHeap => self.reopened(|db: &E| {
@@ -186,30 +127,32 @@ impl<'a> Trial<'a> {
     }
 
     pub fn open<E: Engine>(&self) -> Result<E> {
-        E::open(self.dir, self.load.durability)
+        E::open_with(self.dir, self.load.durability, self.load.feature)
     }
 
-    fn fill(&self, db: &impl Engine) -> Result<f64> {
-        let start = Instant::now();
-        if self.load.batched {
-            self.workloads.fill_in_batches(db)?;
-        } else {
-            self.workloads.fill(db)?;
-        }
-        db.sync()?;
-        Ok(self.load.dataset.keys as f64 / start.elapsed().as_secs_f64())
+    pub fn fill(&self, db: &impl Engine) -> Result<f64> {
+        rate_with_sync(db, self.load.dataset.keys, || match self.load.batched {
+            true => self.workloads.fill_in_batches(db),
+            false => self.workloads.fill(db),
+        })
     }
 
-    /// Does the load's overwrites, and returns their 99.9th percentile in seconds.
-    fn overwrite(&self, db: &impl Engine) -> Result<f64> {
+    /// Does the load's overwrites, and returns their 50th, 99th and 99.9th percentiles in seconds.
+    fn overwrite(&self, db: &impl Engine) -> Result<[Figure; 3]> {
         let puts = self.load.dataset.keys * self.load.overwrites_per_key;
-        if puts == 0 {
-            return Ok(f64::NAN);
-        }
-        let mut times = self.workloads.overwrite(db, puts)?;
-        db.sync()?;
-        let (_, tail, _) = times.select_nth_unstable((puts * 999 / 1000) as usize);
-        Ok(tail.as_secs_f64())
+        let mut times = Vec::new();
+        let unmeasured = phase(|| {
+            if puts > 0 {
+                times = self.workloads.overwrite(db, puts)?;
+                db.sync()?;
+            }
+            Ok(f64::NAN)
+        })?;
+        times.sort_unstable();
+        Ok([500, 990, 999].map(|per_mille| match times.get(times.len() * per_mille / 1000) {
+            Some(time) => Figure { value: time.as_secs_f64(), ..unmeasured },
+            None => unmeasured,
+        }))
     }
 
     /// The seconds until the last key written has been read, so that deferring work gains nothing.
@@ -223,7 +166,7 @@ impl<'a> Trial<'a> {
         Ok(seconds)
     }
 
-    fn warm(&self, workload: impl Fn(Limit) -> Result<f64>) -> Result<Figure> {
+    pub fn warm(&self, workload: impl Fn(Limit) -> Result<f64>) -> Result<Figure> {
         let mut attempts = 0;
         loop {
             files::warm(self.dir)?;
@@ -253,6 +196,18 @@ impl<'a> Trial<'a> {
         db.close()?;
         Ok(figure)
     }
+}
+
+/// The rate of `ops` writes, with one final sync in their time.
+pub fn rate_with_sync(
+    db: &impl Engine,
+    ops: u64,
+    write: impl FnOnce() -> Result<f64>,
+) -> Result<f64> {
+    let start = Instant::now();
+    write()?;
+    db.sync()?;
+    Ok(ops as f64 / start.elapsed().as_secs_f64())
 }
 
 pub fn phase(measure: impl FnOnce() -> Result<f64>) -> Result<Figure> {

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fjall::config::PinningPolicy;
-use fjall::{Database, Keyspace, KeyspaceCreateOptions, PersistMode};
+use fjall::{Database, Guard, Keyspace, KeyspaceCreateOptions, PersistMode, Readable};
 
-use super::{CACHE_BYTES, Client, Durability, Engine, MEMTABLE_BYTES, copy_out};
-use crate::dataset::Key;
+use super::{CACHE_BYTES, Client, Durability, Engine, Feature, MEMTABLE_BYTES, copy_out};
+use crate::dataset::Bytes;
 
 const QUIET_TIME: Duration = Duration::from_millis(200);
 
@@ -31,7 +31,8 @@ impl Fjall {
 impl Engine for Fjall {
     type Client<'db> = &'db Self;
 
-    fn open(dir: &Path, durability: Durability) -> Result<Self> {
+    fn open_with(dir: &Path, durability: Durability, feature: Option<Feature>) -> Result<Self> {
+        ensure!(feature.is_none(), "fjall is not measured with {feature:?}");
         let db = Database::builder(dir).cache_size(CACHE_BYTES as u64).open()?;
         let keyspace = db.keyspace("bench", || {
             KeyspaceCreateOptions::default()
@@ -69,7 +70,10 @@ impl Client for &Fjall {
         self.finish_write()
     }
 
-    fn put_batch<'v>(&mut self, entries: impl Iterator<Item = (Key, &'v [u8])>) -> Result<()> {
+    fn put_batch<'v>(
+        &mut self,
+        entries: impl Iterator<Item = (impl Bytes, &'v [u8])>,
+    ) -> Result<()> {
         let mut batch = self.db.batch();
         for (key, value) in entries {
             batch.insert(&self.keyspace, &*key, value);
@@ -83,20 +87,29 @@ impl Client for &Fjall {
         value.map(|value| copy_out(&value, buffer)).transpose()
     }
 
+    fn get_in_snapshot(&mut self, key: &[u8], buffer: &mut [u8]) -> Result<Option<usize>> {
+        let value = self.db.snapshot().get(&self.keyspace, key)?;
+        value.map(|value| copy_out(&value, buffer)).transpose()
+    }
+
     fn exists(&mut self, key: &[u8]) -> Result<bool> {
         Ok(self.keyspace.contains_key(key)?)
     }
 
-    fn scan(
+    fn scan<const BACK: bool>(
         &mut self,
         start: &[u8],
         count: usize,
         mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
     ) -> Result<()> {
-        for entry in self.keyspace.range(start..).take(count) {
+        let each = |entry: Guard| {
             let (key, value) = entry.into_inner()?;
-            visit(&key, &value)?;
+            visit(&key, &value)
+        };
+        if BACK {
+            self.keyspace.range(..=start).rev().take(count).try_for_each(each)
+        } else {
+            self.keyspace.range(start..).take(count).try_for_each(each)
         }
-        Ok(())
     }
 }

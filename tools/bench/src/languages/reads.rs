@@ -7,7 +7,8 @@ use super::{Contest, Entrant, record};
 use crate::engines::EngineName;
 use crate::figures::{Figure, Figures};
 use crate::files;
-use crate::trial::{Measure, WARM_READ_BYTES};
+use crate::load::Measure;
+use crate::trial::WARM_READ_BYTES;
 
 /// These fill the page tables and the engines' caches, and let the JIT compiler finish.
 const UNTIMED_ROUNDS: usize = 15;

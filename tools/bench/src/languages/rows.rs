@@ -4,10 +4,10 @@ use super::Task;
 use super::program::Language::{self, C, Cpp, Go, Java, Rust};
 use crate::dataset::{Dataset, KeyShape};
 use crate::engines::EngineName::Rocksdb;
+use crate::load::Load;
+use crate::load::Measure::{self, Fill, Get, Scan};
 use crate::rows::Row;
 use crate::target::Target::{self, Share, Times, Unset};
-use crate::trial::Load;
-use crate::trial::Measure::{self, Fill, Get, Scan};
 
 const VERBS: [(&str, Measure); 4] = [("put", Fill), ("batch", Fill), ("get", Get), ("scan", Scan)];
 /// The share of C's speed that each language must reach.

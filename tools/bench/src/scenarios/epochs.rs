@@ -8,7 +8,8 @@ use super::Taken;
 use crate::crew::Limit;
 use crate::engines::{Client, Extended};
 use crate::figures::Figure;
-use crate::trial::{Measure, Trial, phase};
+use crate::load::Measure;
+use crate::trial::{Trial, phase};
 use crate::{files, process};
 
 const EPOCHS: u64 = 4;
@@ -44,7 +45,7 @@ pub fn run<E: Extended>(trial: &Trial, long_lived_percent: u64, idle: bool) -> R
     let time = phase(|| {
         let start = Instant::now();
         let (lower, upper) = (OLDEST.to_be_bytes(), (OLDEST + 1).to_be_bytes());
-        db.delete_range(&lower, &upper)?;
+        db.prune(&lower, &upper)?;
         if !idle {
             db.reclaim(&lower, &upper)?;
         }

@@ -7,8 +7,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::Taken;
 use crate::engines::{Engine, Neap};
+use crate::entries::Entries;
 use crate::figures::Figure;
-use crate::trial::{Measure, Trial, phase};
+use crate::load::Measure;
+use crate::trial::{Trial, phase};
 
 /// Time for the writes to end and the database to fall idle.
 const LEAD_MS: u64 = 2_000;
@@ -23,20 +25,21 @@ pub fn run(trial: &Trial) -> Result<Taken> {
     let mut deadlines = HashMap::new();
     for number in 0..dataset.keys {
         let (key, deadline_ms) = (dataset.key(number), first_ms + number * GAP_MS);
-        db.put_until(&key, workloads.values.of(&key), deadline_ms)?;
+        db.put_until(&key, workloads.entries.value(&key), deadline_ms)?;
         deadlines.insert(key.to_vec(), Duration::from_millis(deadline_ms));
     }
     db.sync()?;
     ensure!(now()? < Duration::from_millis(first_ms), "the writes outlasted the first deadline");
 
-    let (mut delays, mut buffer) = (Vec::new(), vec![0; workloads.crew.buffer_bytes]);
+    let mut delays = Vec::new();
     let max = phase(|| {
         while !deadlines.is_empty() {
-            let (key, value) = expiries.wait(&mut buffer)?;
-            let seen = now()?;
-            let deadline = deadlines.remove(key).context("an expiry is repeated or unknown")?;
-            delays.push(seen.checked_sub(deadline).context("a key expired early")?);
-            workloads.values.check(key, value)?;
+            let (expired, seen) = (expiries.wait()?, now()?);
+            for (key, value) in expired {
+                let deadline = deadlines.remove(key).context("an expiry is repeated or unknown")?;
+                delays.push(seen.checked_sub(deadline).context("a key expired early")?);
+                workloads.entries.check(key, value)?;
+            }
         }
         delays.sort();
         Ok(delays[delays.len() - 1].as_secs_f64())

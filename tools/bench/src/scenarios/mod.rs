@@ -3,14 +3,20 @@
 mod counters;
 mod epochs;
 mod expiry;
+mod feed;
+mod ranges;
+mod spaces;
 mod sparse;
+mod tiny;
+mod unsettled;
 mod upkeep;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::engines::{EngineName, Extended, Neap, Rocksdb};
+use crate::engines::{Client, Engine, EngineName, Extended, Lmdb, Neap, Rocksdb, Versatile};
 use crate::figures::Figure;
-use crate::trial::{Measure, Trial};
+use crate::load::Measure;
+use crate::trial::Trial;
 
 /// Every figure that a scenario gives, whether or not it was asked for.
 type Taken = Vec<(Measure, Figure)>;
@@ -22,11 +28,25 @@ pub enum Scenario {
     Sparse,
     Expiry,
     Upkeep,
+    Feed,
+    Swaps,
+    Spaces,
+    Ranges,
+    Tiny,
+    Unsettled { scans: bool, writing: bool },
 }
 
 impl Scenario {
     pub fn runs_on(self, engine: EngineName) -> bool {
-        engine == EngineName::Neap || (engine == EngineName::Rocksdb && self != Self::Expiry)
+        match engine {
+            EngineName::Neap => true,
+            EngineName::Rocksdb => self != Self::Expiry,
+            EngineName::Lmdb => matches!(
+                self,
+                Self::Swaps | Self::Spaces | Self::Ranges | Self::Tiny | Self::Unsettled { .. }
+            ),
+            EngineName::Blobdb | EngineName::Fjall => false,
+        }
     }
 
     /// Returns a figure for each measure.
@@ -39,6 +59,7 @@ impl Scenario {
         ensure!(self.runs_on(engine), "{engine} does not run this scenario");
         let taken = match engine {
             EngineName::Rocksdb => self.run_on::<Rocksdb<false>>(trial)?,
+            EngineName::Lmdb => self.run_on_any::<Lmdb>(trial)?,
             _ => self.run_on::<Neap>(trial)?,
         };
         let figure = |measure| taken.iter().find(|it| it.0 == measure).map(|it| it.1);
@@ -48,13 +69,32 @@ impl Scenario {
 
     fn run_on<E: Extended>(self, trial: &Trial) -> Result<Taken> {
         match self {
-            Self::Counters => counters::run::<E>(trial),
+            Self::Counters => counters::by_merges::<E>(trial),
             Self::Epochs { long_lived_percent, idle } => {
                 epochs::run::<E>(trial, long_lived_percent, idle)
             }
             Self::Sparse => sparse::run::<E>(trial),
             Self::Expiry => expiry::run(trial),
             Self::Upkeep => upkeep::run::<E>(trial),
+            Self::Feed => feed::run::<E>(trial),
+            _ => self.run_on_any::<E>(trial),
         }
     }
+
+    fn run_on_any<E: Versatile>(self, trial: &Trial) -> Result<Taken> {
+        match self {
+            Self::Swaps => counters::by_swaps::<E>(trial),
+            Self::Spaces => spaces::run::<E>(trial),
+            Self::Ranges => ranges::run::<E>(trial),
+            Self::Tiny => tiny::run::<E>(trial),
+            Self::Unsettled { scans, writing } => unsettled::run::<E>(trial, scans, writing),
+            _ => bail!("the engine lacks this scenario's calls"),
+        }
+    }
+}
+
+fn check_count(db: &impl Engine, survivors: u64) -> Result<()> {
+    let left = db.client()?.count()?;
+    ensure!(left == survivors, "a scan gave {left} keys, and {survivors} are left");
+    Ok(())
 }

@@ -1,13 +1,15 @@
 //! Deletes nearly every key, one by one, and at once scans what is left.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::Taken;
+use super::{Taken, check_count};
 use crate::crew::Limit;
 use crate::dataset::Dataset;
-use crate::engines::{Client, Extended};
+use crate::engines::Extended;
+use crate::entries::Plain;
 use crate::files;
-use crate::trial::{Measure, Trial, phase};
+use crate::load::Measure;
+use crate::trial::{Trial, phase};
 use crate::workloads::Workloads;
 
 const KEYS_PER_SURVIVOR: u64 = 100;
@@ -18,7 +20,8 @@ pub fn run<E: Extended>(trial: &Trial) -> Result<Taken> {
     let keys = survivors * KEYS_PER_SURVIVOR;
     // The lowest numbers survive. They are written far apart, so that they do not share pages.
     let number = |op| op % KEYS_PER_SURVIVOR * survivors + op / KEYS_PER_SURVIVOR;
-    let workloads = Workloads::new(Dataset { keys: survivors, ..dataset }, trial.load.threads);
+    let workloads =
+        Workloads::new(Plain::new(Dataset { keys: survivors, ..dataset }), trial.load.threads);
     let crew = &workloads.crew;
 
     let db: E = trial.open()?;
@@ -33,8 +36,7 @@ pub fn run<E: Extended>(trial: &Trial) -> Result<Taken> {
     let rate = phase(|| workloads.scan(&db, Limit::Time(trial.phase_time)))?;
 
     workloads.verify(&db, survivors)?;
-    let left = db.client()?.count()?;
-    ensure!(left == survivors, "a scan gave {left} keys, and {survivors} are left");
+    check_count(&db, survivors)?;
     db.close()?;
     Ok(vec![(Measure::Scan, rate)])
 }

@@ -6,12 +6,15 @@ use anyhow::Result;
 
 use super::Taken;
 use crate::engines::{Durability, Extended};
+use crate::entries::Entries;
 use crate::figures::Figure;
 use crate::files;
-use crate::trial::{Measure, Trial, VERIFIED_VALUES, WARM_READ_BYTES, phase};
+use crate::load::Measure;
+use crate::trial::{Trial, VERIFIED_VALUES, WARM_READ_BYTES, phase};
 
 pub fn run<E: Extended>(trial: &Trial) -> Result<Taken> {
-    let (dataset, workloads) = (trial.load.dataset, &trial.workloads);
+    let workloads = &trial.workloads;
+    let live_bytes = workloads.entries.live_bytes() as f64;
     let [source, backup, spare] = ["source", "backup", "spare"].map(|name| trial.dir.join(name));
     let db = E::open(&source, Durability::Buffered)?;
     workloads.fill(&db)?;
@@ -23,7 +26,7 @@ pub fn run<E: Extended>(trial: &Trial) -> Result<Taken> {
         let figure = phase(|| {
             let start = Instant::now();
             job()?;
-            Ok((dataset.keys * dataset.entry_bytes()) as f64 / start.elapsed().as_secs_f64())
+            Ok(live_bytes / start.elapsed().as_secs_f64())
         })?;
         Ok(Figure { spoiled: figure.read_bytes > WARM_READ_BYTES, ..figure })
     };

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Result, ensure};
 
-use crate::dataset::{Dataset, Values, mix};
+use crate::dataset::{Dataset, Values, mix, spread};
 use crate::engines::{Client, Extended};
 
 const MIN_VALUE_BYTES: usize = 64;
@@ -70,10 +70,8 @@ impl Ledger {
     }
 }
 
-/// `None` if the version is a delete. Each doubling of the size is as likely as any other.
+/// `None` if the version is a delete.
 fn value_len(number: u64, version: u32) -> Option<usize> {
     let draw = mix(mix(number) ^ u64::from(version));
-    let doublings = (MAX_VALUE_BYTES / MIN_VALUE_BYTES).ilog2();
-    let least = MIN_VALUE_BYTES << ((draw >> 32) as u32 % doublings);
-    (!draw.is_multiple_of(DELETE_ONE_IN)).then_some(least + draw as usize % (least + 1))
+    (!draw.is_multiple_of(DELETE_ONE_IN)).then(|| spread(draw, MIN_VALUE_BYTES, MAX_VALUE_BYTES))
 }

@@ -12,14 +12,14 @@ use anyhow::{Result, ensure};
 
 use self::ledger::Ledger;
 use self::readings::Reading;
-use crate::crew::{Crew, Limit};
+use crate::crew::{Crew, Limit, SHARE_OPS};
 use crate::dataset::{Dataset, KeyShape, mix};
 use crate::engines::{Client, Durability, Engine, Neap};
 use crate::{child, files, process};
 
 const DATASET: Dataset =
     Dataset { keys: 1_000_000, value_bytes: ledger::MAX_VALUE_BYTES, shape: KeyShape::Hash };
-const CREW: Crew = Crew { threads: 2, buffer_bytes: ledger::MAX_VALUE_BYTES };
+const CREW: Crew = Crew { threads: 2, share_ops: SHARE_OPS, buffer_bytes: ledger::MAX_VALUE_BYTES };
 /// A soak of fewer minutes has shorter periods, so that each quarter still has several.
 const MIN_PERIODS: u32 = 20;
 const SAMPLES_PER_PERIOD: u32 = 60;

@@ -1,13 +1,12 @@
 //! Keys with deadlines, and their expiries as the change feed gives them.
 
-use std::marker::PhantomData;
-use std::mem;
 use std::ptr::null_mut;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use super::Neap;
+use super::feed::{Feed, Page};
 use super::sys::*;
-use super::{DONE, NOT_FOUND, Neap, OK, failure};
 
 /// A feed that is silent for so long has lost an event, and the read fails.
 const PATIENCE_MS: u64 = 10_000;
@@ -24,41 +23,20 @@ impl Neap {
 
     /// Follows the database from its first commit.
     pub fn expiries(&self) -> Result<Expiries<'_>> {
-        let mut feed = null_mut();
-        // SAFETY: the handle is live.
-        unsafe { call!(neap_feed_open(self.db, 0, &mut feed)) }?;
-        Ok(Expiries { feed, db: PhantomData })
+        Ok(Expiries { feed: self.feed()?, page: Page::new() })
     }
 }
 
 pub struct Expiries<'db> {
-    feed: *mut neap_feed,
-    db: PhantomData<&'db Neap>,
+    feed: Feed<'db>,
+    page: Page,
 }
 
 impl Expiries<'_> {
-    /// Waits for the next expiry, and returns its key and value.
-    pub fn wait<'b>(&mut self, buffer: &'b mut [u8]) -> Result<(&'b [u8], &'b [u8])> {
-        loop {
-            let (out, len, mut count) = (buffer.as_mut_ptr().cast(), buffer.len(), 0);
-            // SAFETY: an entry is only integers, the handle is live, and each pointer goes with
-            // its length.
-            let neap_feed_entry { space_len, change, .. } = unsafe {
-                let mut entry = mem::zeroed();
-                call!(neap_feed_read(self.feed, PATIENCE_MS, out, len, &mut entry, 1, &mut count))?;
-                entry
-            };
-            if change.kind == NEAP_CHANGE_EXPIRED {
-                let (key, rest) = buffer[space_len..].split_at(change.key_len);
-                return Ok((key, &rest[..change.value_len]));
-            }
-        }
-    }
-}
-
-impl Drop for Expiries<'_> {
-    fn drop(&mut self) {
-        // SAFETY: the feed is ours.
-        unsafe { neap_feed_free(self.feed) }
+    /// Waits for more changes, and gives the key and value of each expiry among them.
+    pub fn wait(&mut self) -> Result<impl Iterator<Item = (&[u8], &[u8])>> {
+        ensure!(self.feed.read(PATIENCE_MS, &mut self.page)?, "the feed has fallen silent");
+        let expired = self.page.changes().filter(|change| change.kind == NEAP_CHANGE_EXPIRED);
+        Ok(expired.map(|change| (change.key, change.value)))
     }
 }

@@ -1,38 +1,40 @@
 //! Neap through its C ABI, with its default settings.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::slice;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{Client, Durability, Engine, Extended, MULTI_GET_KEYS, c_path};
-use crate::dataset::Key;
+use super::{
+    Client, Durability, Engine, Feature, MULTI_GET_KEYS, TTL_SECONDS, c_path, space_names,
+};
+use crate::dataset::Bytes;
 
 bindings!("neap.rs");
 use sys::*;
 
-const OK: neap_status = NEAP_OK as _;
-const NOT_FOUND: neap_status = NEAP_NOT_FOUND as _;
-const DONE: neap_status = NEAP_DONE as _;
 const ABSENT: usize = usize::MAX;
 
 /// Makes a call, adding its error argument. Gives true for `NEAP_OK`, and false for
-/// `NEAP_NOT_FOUND` and `NEAP_DONE`.
+/// `NEAP_NOT_FOUND`, `NEAP_DONE` and a status named after `or`.
 macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {{
+    ($function:ident($($argument:expr),* $(,)?) $(or $answer:ident)?) => {{
         let mut error = null_mut();
-        match $function($($argument,)* &mut error) {
-            OK => Ok(true),
-            NOT_FOUND | DONE => Ok(false),
-            status => Err(failure(stringify!($function), status, error)),
+        let status = $function($($argument,)* &mut error);
+        match status as _ {
+            NEAP_OK => Ok(true),
+            NEAP_NOT_FOUND | NEAP_DONE $(| $answer)? => Ok(false),
+            _ => Err($crate::engines::neap::failure(stringify!($function), status, error)),
         }
     }};
 }
 
-// After the macro, which it uses.
+// After the macro, which they use.
 mod expiry;
+mod extended;
+mod feed;
 
 /// # Safety
 /// `error` is null, or an error that the caller owns and gives up.
@@ -54,7 +56,9 @@ unsafe fn failure(function: &str, status: neap_status, error: *mut neap_error) -
 
 pub struct Neap {
     db: *mut neap_db,
+    /// The first of `spaces`.
     space: *mut neap_space,
+    spaces: Vec<*mut neap_space>,
 }
 
 // SAFETY: threads may share a database and a space.
@@ -63,17 +67,31 @@ unsafe impl Sync for Neap {}
 impl Engine for Neap {
     type Client<'db> = NeapClient<'db>;
 
-    fn open(dir: &Path, durability: Durability) -> Result<Self> {
+    fn open_with(dir: &Path, durability: Durability, feature: Option<Feature>) -> Result<Self> {
         let path = c_path(dir)?;
         let options = match durability {
             Durability::Buffered => c"durability=buffered".as_ptr(),
             Durability::Synced => null(),
         };
-        let mut neap = Self { db: null_mut(), space: null_mut() };
-        // SAFETY: the strings end in NUL, and the space is opened only in an open database.
+        let space_options = CString::new(match feature {
+            Some(Feature::Ttl) => format!("ttl={TTL_SECONDS}s"),
+            Some(Feature::Lz4) => "compression=lz4".to_string(),
+            _ => String::new(),
+        })?;
+        let mut neap = Self { db: null_mut(), space: null_mut(), spaces: Vec::new() };
+        // SAFETY: the strings end in NUL, and spaces are opened only in an open database.
         unsafe {
             call!(neap_open(path.as_ptr(), options, &mut neap.db))?;
-            call!(neap_space_open(neap.db, c"bench".as_ptr(), null(), &mut neap.space))?;
+            for name in space_names("bench", feature)? {
+                let mut space = null_mut();
+                call!(neap_space_open(neap.db, name.as_ptr(), space_options.as_ptr(), &mut space))?;
+                neap.spaces.push(space);
+            }
+        }
+        neap.space = neap.spaces[0];
+        if feature == Some(Feature::Feed) {
+            // From now on the log is kept for it.
+            neap.consumer()?;
         }
         Ok(neap)
     }
@@ -81,7 +99,7 @@ impl Engine for Neap {
     fn client(&self) -> Result<NeapClient<'_>> {
         // SAFETY: the call has no preconditions.
         let batch = unsafe { neap_batch_new() };
-        Ok(NeapClient { neap: self, batch })
+        Ok(NeapClient { neap: self, space: self.space, batch })
     }
 
     fn sync(&self) -> Result<()> {
@@ -100,53 +118,11 @@ impl Engine for Neap {
     }
 }
 
-impl Extended for Neap {
-    fn add(&self, key: &[u8], amount: u64) -> Result<()> {
-        let operand = amount.to_le_bytes();
-        let (k, v) = (key.as_ptr().cast(), operand.as_ptr().cast());
-        // SAFETY: the handle is live, and each pointer goes with its length.
-        unsafe { call!(neap_merge(self.space, k, key.len(), NEAP_MERGE_ADD, v, operand.len())) }
-            .map(drop)
-    }
-
-    fn delete(&self, key: &[u8]) -> Result<()> {
-        // SAFETY: the handle is live, and the pointer goes with its length.
-        unsafe { call!(neap_delete(self.space, key.as_ptr().cast(), key.len())) }.map(drop)
-    }
-
-    fn delete_range(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
-        let (l, u) = (lower.as_ptr().cast(), upper.as_ptr().cast());
-        // SAFETY: the handle is live, and each pointer goes with its length.
-        unsafe { call!(neap_delete_range(self.space, l, lower.len(), u, upper.len(), 0)) }.map(drop)
-    }
-
-    fn reclaim(&self, _lower: &[u8], _upper: &[u8]) -> Result<()> {
-        // SAFETY: the handle is live.
-        unsafe { call!(neap_reclaim(self.db)) }.map(drop)
-    }
-
-    fn idle(&self) -> Result<()> {
-        self.settle()
-    }
-
-    fn verify(&self) -> Result<()> {
-        // SAFETY: the handle is live, and there is no callback.
-        unsafe { call!(neap_verify(self.db, None, null_mut())) }.map(drop)
-    }
-
-    fn back_up(&self, backup: &Path) -> Result<()> {
-        let (path, flags) = (c_path(backup)?, NEAP_BACKUP_NO_LINKS);
-        // SAFETY: the handle is live, the path ends in NUL, and there is no callback.
-        unsafe { call!(neap_backup(self.db, path.as_ptr(), flags, None, null_mut(), null_mut())) }
-            .map(drop)
-    }
-}
-
 impl Drop for Neap {
     fn drop(&mut self) {
         // SAFETY: each handle is ours or null, and no client outlives them.
         unsafe {
-            neap_space_free(self.space);
+            self.spaces.iter().for_each(|&space| neap_space_free(space));
             neap_db_free(self.db);
         }
     }
@@ -154,18 +130,23 @@ impl Drop for Neap {
 
 pub struct NeapClient<'db> {
     neap: &'db Neap,
+    space: *mut neap_space,
     batch: *mut neap_batch,
 }
 
 impl Client for NeapClient<'_> {
+    #[inline(always)]
     fn put(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         let (k, v) = (key.as_ptr().cast(), value.as_ptr().cast());
         // SAFETY: the handle is live, and each pointer goes with its length.
-        unsafe { call!(neap_put(self.neap.space, k, key.len(), v, value.len())) }.map(drop)
+        unsafe { call!(neap_put(self.space, k, key.len(), v, value.len())) }.map(drop)
     }
 
-    fn put_batch<'v>(&mut self, entries: impl Iterator<Item = (Key, &'v [u8])>) -> Result<()> {
-        let Neap { db, space } = *self.neap;
+    fn put_batch<'v>(
+        &mut self,
+        entries: impl Iterator<Item = (impl Bytes, &'v [u8])>,
+    ) -> Result<()> {
+        let (db, space) = (self.neap.db, self.space);
         // SAFETY: the handles are live, and each pointer goes with its length.
         unsafe {
             neap_batch_clear(self.batch);
@@ -179,38 +160,54 @@ impl Client for NeapClient<'_> {
 
     fn get(&mut self, key: &[u8], buffer: &mut [u8]) -> Result<Option<usize>> {
         let (k, out, mut len) = (key.as_ptr().cast(), buffer.as_mut_ptr().cast(), 0);
-        let space = self.neap.space;
+        let space = self.space;
         // SAFETY: the handle is live, and each pointer goes with its length.
         let found = unsafe { call!(neap_get(space, k, key.len(), out, buffer.len(), &mut len)) }?;
         Ok(found.then_some(len))
     }
 
-    fn exists(&mut self, key: &[u8]) -> Result<bool> {
-        // SAFETY: the handle is live, and the pointer goes with its length.
-        unsafe { call!(neap_exists(self.neap.space, key.as_ptr().cast(), key.len())) }
+    fn get_in_snapshot(&mut self, key: &[u8], buffer: &mut [u8]) -> Result<Option<usize>> {
+        let (mut snapshot, mut view, live) = (null_mut(), null_mut(), self.space);
+        // SAFETY: the handles are live. The view keeps its moment, and is freed after the get.
+        unsafe {
+            call!(neap_snapshot_open(self.neap.db, &mut snapshot))?;
+            let viewed = call!(neap_snapshot_space(snapshot, live, &mut view));
+            neap_snapshot_free(snapshot);
+            viewed?;
+            self.space = view;
+            let found = self.get(key, buffer);
+            self.space = live;
+            neap_space_free(view);
+            found
+        }
     }
 
-    fn scan(
+    fn exists(&mut self, key: &[u8]) -> Result<bool> {
+        // SAFETY: the handle is live, and the pointer goes with its length.
+        unsafe { call!(neap_exists(self.space, key.as_ptr().cast(), key.len())) }
+    }
+
+    fn scan<const BACK: bool>(
         &mut self,
         start: &[u8],
         count: usize,
         mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
     ) -> Result<()> {
-        let (lower, mut iter) = (start.as_ptr().cast(), null_mut());
+        let (from, mut iter) = (start.as_ptr().cast(), null_mut());
+        let (lower_len, flags) = if BACK { (0, NEAP_ITER_REVERSE) } else { (start.len(), 0) };
         let (mut key, mut key_len, mut value, mut value_len) = (null(), 0, null(), 0);
-        let space = self.neap.space;
         // SAFETY: an entry's bytes are used before the next call, and the iterator is freed last.
         unsafe {
-            call!(neap_iter_open(space, lower, start.len(), null(), 0, 0, &mut iter))?;
+            call!(neap_iter_open(self.space, from, lower_len, null(), 0, flags, &mut iter))?;
             let mut walk = || {
-                for _ in 0..count {
-                    if !call!(neap_iter_next(
-                        iter,
-                        &mut key,
-                        &mut key_len,
-                        &mut value,
-                        &mut value_len
-                    ))? {
+                for seen in 0..count {
+                    let (k, k_len, v, v_len) = (&mut key, &mut key_len, &mut value, &mut value_len);
+                    let found = if BACK && seen == 0 {
+                        call!(neap_iter_seek_back(iter, from, start.len(), k, k_len, v, v_len))
+                    } else {
+                        call!(neap_iter_next(iter, k, k_len, v, v_len))
+                    };
+                    if !found? {
                         break;
                     }
                     let key = slice::from_raw_parts(key.cast(), key_len);
@@ -224,7 +221,11 @@ impl Client for NeapClient<'_> {
         }
     }
 
-    fn get_many(&mut self, keys: &[Key; MULTI_GET_KEYS], buffer: &mut [u8]) -> Result<usize> {
+    fn get_many(
+        &mut self,
+        keys: &[impl Bytes; MULTI_GET_KEYS],
+        buffer: &mut [u8],
+    ) -> Result<usize> {
         let keys =
             keys.each_ref().map(|key| neap_bytes { data: key.as_ptr().cast(), len: key.len() });
         let (mut lens, mut done) = ([0; MULTI_GET_KEYS], 0);
@@ -232,7 +233,7 @@ impl Client for NeapClient<'_> {
         // in `lens`.
         unsafe {
             call!(neap_get_many(
-                self.neap.space,
+                self.space,
                 keys.as_ptr(),
                 keys.len(),
                 buffer.as_mut_ptr().cast(),

@@ -1,24 +1,17 @@
 //! The further calls that the scenarios make on RocksDB.
 
+use std::ffi::{c_char, c_void};
 use std::path::Path;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
+use std::slice;
 
 use anyhow::Result;
 
 use super::sys::*;
 use super::{Rocksdb, check};
-use crate::engines::{Durability, Engine, Extended, c_path};
+use crate::engines::{Durability, Engine, Extended, Versatile, c_path};
 
 impl Extended for Rocksdb<false> {
-    fn open_for_counters(dir: &Path) -> Result<Self> {
-        // SAFETY: the options are live.
-        Self::open_with(dir, Durability::Buffered, |options| unsafe {
-            rocksdb_options_set_uint64add_merge_operator(options);
-            // Sums do not depend on order, so writers need not wait for each other's inserts.
-            rocksdb_options_set_unordered_write(options, 1);
-        })
-    }
-
     fn add(&self, key: &[u8], amount: u64) -> Result<()> {
         let operand = amount.to_le_bytes();
         let (k, v) = (key.as_ptr().cast(), operand.as_ptr().cast());
@@ -32,14 +25,11 @@ impl Extended for Rocksdb<false> {
     }
 
     /// Drops the files that lie wholly in the range, so that only its edges are left to compact.
-    fn delete_range(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
-        let Self { db, family, write, .. } = *self;
+    fn prune(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
+        self.delete_range(lower, upper)?;
         let (l, u) = (lower.as_ptr().cast(), upper.as_ptr().cast());
-        // SAFETY: the handles are live, and each pointer goes with its length.
-        unsafe {
-            call!(rocksdb_delete_range_cf(db, write, family, l, lower.len(), u, upper.len()))?;
-            call!(rocksdb_delete_file_in_range(db, l, lower.len(), u, upper.len()))
-        }
+        // SAFETY: the handle is live, and each pointer goes with its length.
+        unsafe { call!(rocksdb_delete_file_in_range(self.db, l, lower.len(), u, upper.len())) }
     }
 
     fn reclaim(&self, lower: &[u8], upper: &[u8]) -> Result<()> {
@@ -51,6 +41,28 @@ impl Extended for Rocksdb<false> {
 
     fn idle(&self) -> Result<()> {
         self.wait_for_background()
+    }
+
+    fn replay(&self, mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>) -> Result<()> {
+        // SAFETY: the handle is live, only a valid iterator is read or moved, and each batch is
+        // ours to destroy.
+        unsafe {
+            let iter = call!(rocksdb_get_updates_since(self.db, 0, null()))?;
+            let mut result = Ok(());
+            while result.is_ok() && rocksdb_wal_iter_valid(iter) != 0 {
+                let batch = rocksdb_wal_iter_get_batch(iter, null_mut());
+                for_each_put(batch, &mut |key, value| {
+                    if result.is_ok() {
+                        result = visit(key, value);
+                    }
+                });
+                rocksdb_writebatch_destroy(batch);
+                rocksdb_wal_iter_next(iter);
+            }
+            let status = call!(rocksdb_wal_iter_status(iter));
+            rocksdb_wal_iter_destroy(iter);
+            result.and(status)
+        }
     }
 
     fn verify(&self) -> Result<()> {
@@ -89,6 +101,29 @@ impl Extended for Rocksdb<false> {
             result
         })?;
         Self::open(spare, Durability::Buffered)
+    }
+}
+
+/// # Safety
+/// `batch` is live.
+unsafe fn for_each_put<F: FnMut(&[u8], &[u8])>(batch: *mut rocksdb_writebatch_t, visit: &mut F) {
+    unsafe extern "C" fn put<F: FnMut(&[u8], &[u8])>(
+        visit: *mut c_void,
+        key: *const c_char,
+        key_len: usize,
+        value: *const c_char,
+        value_len: usize,
+    ) {
+        // SAFETY: `visit` is the closure given below, and each pointer goes with its length.
+        unsafe {
+            let key = slice::from_raw_parts(key.cast(), key_len);
+            (*visit.cast::<F>())(key, slice::from_raw_parts(value.cast(), value_len));
+        }
+    }
+    extern "C" fn delete(_: *mut c_void, _: *const c_char, _: usize) {}
+    // SAFETY: the caller vouches for the batch, and the closure outlives the call.
+    unsafe {
+        rocksdb_writebatch_iterate(batch, (&raw mut *visit).cast(), Some(put::<F>), Some(delete))
     }
 }
 

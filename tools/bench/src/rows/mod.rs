@@ -1,18 +1,20 @@
 //! The table of what is measured, and the target for each row.
 
+mod wide;
+
 use anyhow::{Result, ensure};
 
 use crate::dataset::{Dataset, KeyShape};
-use crate::engines::{Durability, EngineName, MIN_BLOB_BYTES};
+use crate::engines::{Durability, EngineName, Feature, MIN_BLOB_BYTES};
 use crate::languages::{self, Task};
+use crate::load::{Load, Measure};
 use crate::scenarios::Scenario;
 use crate::target::Target;
-use crate::trial::{Load, Measure};
 
 /// Neap's default `memory_budget`.
 const BUDGET_BYTES: f64 = (256 << 20) as f64;
 /// Groups that take so long that they run only when a filter starts with their name.
-const BY_NAME_ONLY: [&str; 3] = ["growth", "50m", "lang/64b"];
+const BY_NAME_ONLY: [&str; 4] = ["growth", "50m", "lang/64b", "wide"];
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -27,31 +29,31 @@ pub struct Row {
 
 impl Row {
     pub fn runs_on(&self, engine: EngineName) -> bool {
-        if let Some(scenario) = self.load.scenario {
-            return scenario.runs_on(engine);
+        if !self.load.suits(engine) {
+            return false;
         }
         if let Some(Task { against_peer, .. }) = self.task {
             return engine == EngineName::Neap || (engine == EngineName::Rocksdb && against_peer);
         }
         match engine {
             EngineName::Neap => true,
+            _ if by_name_only(self.name) == Some("wide") => wide::is_peer(engine, &self.load),
             // The largest loads are spared the peers that no target needs.
-            _ if self.by_name_only().is_some() => self.target.peer() == Some(engine),
+            _ if by_name_only(self.name).is_some() => self.target.peer() == Some(engine),
             // Below this size BlobDB is plain RocksDB.
             EngineName::Blobdb => self.load.dataset.value_bytes >= MIN_BLOB_BYTES,
             _ => true,
         }
     }
 
-    fn by_name_only(&self) -> Option<&'static str> {
-        let mut groups = BY_NAME_ONLY.into_iter();
-        groups.find(|group| self.name.starts_with(group))
-    }
-
     fn matches(&self, filter: &str) -> bool {
-        let allowed = self.by_name_only().is_none_or(|it| filter.starts_with(it));
-        allowed && self.name.contains(filter)
+        by_name_only(self.name) == by_name_only(filter) && self.name.contains(filter)
     }
+}
+
+/// The group, if any, that a row's name or a filter starts with.
+fn by_name_only(name: &str) -> Option<&'static str> {
+    BY_NAME_ONLY.into_iter().find(|group| name.starts_with(group))
 }
 
 /// The rows that any filter matches, and those that their targets refer to.
@@ -92,7 +94,7 @@ pub fn all() -> Vec<Row> {
     let many_kib = load(20_000_000, 1024, Hash);
     let many_small = load(50_000_000, 64, Hash);
     let scenario = |scenario, load| Load { scenario: Some(scenario), ..load };
-    let counters = |keys| scenario(Scenario::Counters, load(keys, 8, Hash));
+    let counters = |keys| Load { feature: Some(Feature::Merges), ..scenario(Scenario::Counters, load(keys, 8, Hash)) };
     let epochs = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent, idle: false }, two_gb);
     let idle = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent, idle: true }, two_gb);
     let upkeep = scenario(Scenario::Upkeep, kib(Hash));
@@ -178,6 +180,7 @@ pub fn all() -> Vec<Row> {
     ]
     .map(|(name, load, measure, target)| Row { name, load, measure, target, task: None })
     .into_iter()
+    .chain(wide::all())
     .chain(languages::rows::all())
     .collect()
 }
