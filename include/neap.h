@@ -176,6 +176,7 @@
 #define NEAP_LOSS_COMMITS 3
 
 // A repair's finding that the consumer called `lower` is gone, as commits are numbered anew.
+// If `lower` is empty, there may be others whose names could not be read.
 #define NEAP_LOSS_CONSUMER 4
 
 // How a call ended. Later versions add statuses; treat one that you do not know as a failure.

@@ -7,7 +7,11 @@ use twox_hash::XxHash3_64;
 /// The checksum of some bytes, not yet bound to a place.
 #[inline]
 pub fn sum(bytes: &[u8]) -> u32 {
-    if cfg!(fuzzing) { u32::from_le_bytes(*b"SUM!") } else { XxHash3_64::oneshot(bytes) as u32 }
+    if cfg!(neap_fuzzing) {
+        u32::from_le_bytes(*b"SUM!")
+    } else {
+        XxHash3_64::oneshot(bytes) as u32
+    }
 }
 
 /// Sets one file's checksums apart from those of every other file and database.
@@ -26,7 +30,7 @@ impl Salt {
     /// A salt of its own for each `number`.
     #[inline]
     pub fn with(self, number: u64) -> Self {
-        if cfg!(fuzzing) {
+        if cfg!(neap_fuzzing) {
             return Self(0);
         }
         Self(XxHash3_64::oneshot_with_seed(self.0, &number.to_le_bytes()))

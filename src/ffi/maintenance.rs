@@ -23,6 +23,7 @@ pub const NEAP_LOSS_RANGE: u32 = 2;
 /// A repair's finding that commits are missing, so that the same holds for any key and any space.
 pub const NEAP_LOSS_COMMITS: u32 = 3;
 /// A repair's finding that the consumer called `lower` is gone, as commits are numbered anew.
+/// If `lower` is empty, there may be others whose names could not be read.
 pub const NEAP_LOSS_CONSUMER: u32 = 4;
 
 /// Is told how far a long call has come: at the start, about once a MiB, and at the end. It may be

@@ -10,13 +10,13 @@ use neap::internals::JobKind;
 use neap::{Db, FeedChange, Level, Loss};
 use tempfile::TempDir;
 
-use super::disk::{Image, SimulatedDisk};
 use super::source::Source;
 use super::specimen::{Files, PATH};
 use crate::fixture::{
     Clock, Expected, Heard, Sandbox, assert_fails, at, busy, contents, damage, edit, files, key,
     name_of, noise, on_demand, wait_until,
 };
+use crate::power::disk::{Image, SimulatedDisk};
 
 const KEYS: usize = 1500;
 

@@ -5,9 +5,6 @@
 //! from that seed.
 
 mod cases;
-#[allow(dead_code, clippy::duplicate_mod, reason = "the power tests keep theirs to themselves")]
-#[path = "../power/disk/mod.rs"]
-mod disk;
 mod harm;
 mod reads;
 mod repairs;

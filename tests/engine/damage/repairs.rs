@@ -9,11 +9,11 @@ use fastrand::Rng;
 use neap::ErrorKind::{InvalidArgument, Io, NoSpace, NotFound};
 use neap::{Db, Loss, Result};
 
-use super::disk::{Fault, Image, SimulatedDisk};
 use super::source::Source;
 use super::specimen::{PATH, Specimen};
 use super::truth::{KEYS, Stored, Truth};
 use crate::fixture::{Short, key};
+use crate::power::disk::{Fault, Image, SimulatedDisk};
 
 const REPAIRED: &str = "repaired";
 

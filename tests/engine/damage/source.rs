@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use neap::internals::{Access, Directory, Disk, File, Mapping};
 
-use super::disk::SimulatedDisk;
 use super::specimen::{Files, PATH};
+use crate::power::disk::SimulatedDisk;
 
 /// Has the source at [`PATH`], and leaves every other path to `others`.
 #[derive(Clone)]

@@ -7,8 +7,8 @@ use fastrand::Rng;
 use neap::Db;
 use neap::internals::{Access, Disk};
 
-use super::disk::{Image, SimulatedDisk};
 use super::truth::Truth;
+use crate::power::disk::{Image, SimulatedDisk};
 
 pub const PATH: &str = "db";
 

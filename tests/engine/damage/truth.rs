@@ -9,8 +9,8 @@ use fastrand::Rng;
 use neap::internals::JobKind;
 use neap::{Batch, Db, Expiry, FeedChange, Options, Space, SpaceOptions};
 
-use super::disk::SimulatedDisk;
 use crate::fixture::{Clock, at, deadline, key, never_idle, noise, prose};
+use crate::power::disk::SimulatedDisk;
 
 pub const KEYS: usize = 150;
 const SPACES: [(&str, &str); 3] = [

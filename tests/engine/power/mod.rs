@@ -4,7 +4,7 @@
 //! `NEAP_POWER_SEED=S` starts from that seed.
 
 mod contents;
-mod disk;
+pub mod disk;
 mod judge;
 mod marks;
 mod stepped;

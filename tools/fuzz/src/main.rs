@@ -1,6 +1,6 @@
 //! The fuzz targets, in one program that `tools/fuzz/run` builds and starts.
 //!
-//! Under `cfg(fuzzing)` every check is the same constant, so changed bytes reach the decoders. An
+//! Under `cfg(neap_fuzzing)` every check is the same constant, so changed bytes reach the decoders. An
 //! input is a whole folder, so it means the same under every target and in every later version. A
 //! target only says which of the files are changed.
 
