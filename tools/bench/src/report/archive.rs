@@ -88,7 +88,7 @@ fn header() -> String {
 fn record(line: &Line, scale: f64) -> String {
     let Line { row, runs, cells, target, reached, verdict, bar } = line;
     let bar = match bar {
-        Some(Lead { peer, reached, wanted }) => format!("{peer}\t{reached:.6}\t{wanted:.2}"),
+        Some(Lead { peer, reached, wanted }) => format!("{peer}\t{reached:.6}\t{wanted:.6}"),
         None => [BLANK; 3].join("\t"),
     };
     format!("{row}\t{scale}\t{runs}\t{}\t{target}\t{reached}\t{verdict}\t{bar}\n", cells.join("\t"))
