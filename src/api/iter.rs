@@ -131,10 +131,28 @@ impl Iter {
 
     /// Steps on with `next` for as long as `accept` takes the entries, and returns how many it
     /// took. One that it declines is left for the next call, and so is an error that is not first.
-    pub fn next_while(&mut self, mut accept: impl FnMut(&[u8], &[u8]) -> bool) -> Result<usize> {
+    pub fn next_while(&mut self, accept: impl FnMut(&[u8], &[u8]) -> bool) -> Result<usize> {
+        self.next_within(usize::MAX, usize::MAX, accept)
+    }
+
+    /// As [`next_while`](Self::next_while). After the first entry it also stops, without reading
+    /// the next, where that would make more than `max_count` entries or `max_bytes` of them.
+    pub fn next_within(
+        &mut self,
+        max_count: usize,
+        mut max_bytes: usize,
+        mut accept: impl FnMut(&[u8], &[u8]) -> bool,
+    ) -> Result<usize> {
         let mut count = 0;
         loop {
             let ready = self.ready(self.onward);
+            let len = self.window.get(self.taken).map_or(0, |(key, item)| {
+                key.len() + item.value.len().filter(|_| !self.keys_only).unwrap_or(0)
+            });
+            if count > 0 && (count >= max_count || len > max_bytes) {
+                return Ok(count);
+            }
+            max_bytes = max_bytes.saturating_sub(len);
             let accepted = match ready.clone().and_then(|_| self.peek()) {
                 Ok(entry) => entry.is_some_and(|(key, value)| accept(key, value)),
                 Err(error) if count == 0 => {

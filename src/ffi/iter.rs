@@ -175,7 +175,7 @@ pub unsafe extern "C" fn neap_iter_next_many(
 ) -> neap_status {
     guard(iter, err, || {
         let mut rows = Rows::new((buffer, capacity), ("lens", lens, max_count), count)?;
-        let taken = handle_mut(iter)?.iter.next_while(|key, value| {
+        let taken = handle_mut(iter)?.iter.next_within(max_count, capacity, |key, value| {
             rows.push(neap_entry_lens { key_len: key.len(), value_len: value.len() }, [key, value])
         })?;
         Ok(rows.finish(taken, NEAP_DONE))

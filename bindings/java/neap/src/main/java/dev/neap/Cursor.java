@@ -20,6 +20,9 @@ public final class Cursor implements AutoCloseable {
   /** Small enough that the entries are still in the processor's cache when Java reads them. */
   private static final int MAX_BULK_BYTES = 64 << 10;
 
+  /** What a visitor is lent at a time, so that it is still in the nearest cache when it is read. */
+  private static final int LENT_BYTES = 8 << 10;
+
   private final ExclusiveHandle handle;
   private final SharedHandle database;
 
@@ -65,7 +68,7 @@ public final class Cursor implements AutoCloseable {
           (at, keyLength, valueLength) ->
               entries.add(
                   new Entry(out.bytes(at, keyLength), out.bytes(at + keyLength, valueLength)));
-      stepMany(lease, call, maxCount, copy, entries::add);
+      stepMany(lease, call, maxCount, MAX_BULK_BYTES, copy, entries::add);
     }
     return entries;
   }
@@ -89,7 +92,7 @@ public final class Cursor implements AutoCloseable {
             return visitor.visit(
                 key.limit(end).position(at), value.limit(end + valueLength).position(end));
           };
-      return stepMany(lease, call, maxCount, lend, entry -> visit(entry, visitor));
+      return stepMany(lease, call, maxCount, LENT_BYTES, lend, entry -> visit(entry, visitor));
     }
   }
 
@@ -106,12 +109,19 @@ public final class Cursor implements AutoCloseable {
 
   /** Returns false at the end, or as soon as a visitor does. */
   private boolean stepMany(
-      Lease lease, Call call, int maxCount, PackedVisitor packed, Predicate<Entry> large) {
+      Lease lease,
+      Call call,
+      int maxCount,
+      int maxBytes,
+      PackedVisitor packed,
+      Predicate<Entry> large) {
     int room = Math.min(maxCount, MAX_BULK_ENTRIES);
     Memory lens = call.allocate((long) room * Abi.LENS_SIZE);
-    int count =
-        Jni.iterNextMany(
-            lease.handle(), call.output().address(), MAX_BULK_BYTES, lens.address(), room);
+    long out = call.output().address();
+    int count = Jni.iterNextMany(lease.handle(), out, maxBytes, lens.address(), room);
+    if (count == Abi.FIRST_TOO_LARGE && maxBytes < MAX_BULK_BYTES) {
+      count = Jni.iterNextMany(lease.handle(), out, MAX_BULK_BYTES, lens.address(), room);
+    }
     if (count == Abi.FIRST_TOO_LARGE) {
       return large.test(step(lease, call, false));
     }
