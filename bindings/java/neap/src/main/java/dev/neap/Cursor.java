@@ -4,6 +4,7 @@ import dev.neap.ExclusiveHandle.Lease;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 
 /**
@@ -68,7 +69,9 @@ public final class Cursor implements AutoCloseable {
           (at, keyLength, valueLength) ->
               entries.add(
                   new Entry(out.bytes(at, keyLength), out.bytes(at + keyLength, valueLength)));
-      stepMany(lease, call, maxCount, MAX_BULK_BYTES, copy, entries::add);
+      int room = Math.min(maxCount, MAX_BULK_ENTRIES);
+      Memory lens = call.allocate((long) room * Abi.LENS_SIZE);
+      stepMany(lease, call, lens, room, MAX_BULK_BYTES, copy, entries::add);
     }
     return entries;
   }
@@ -79,8 +82,8 @@ public final class Cursor implements AutoCloseable {
     handle.close();
   }
 
-  /** As {@link #next(int)}, but lends the entries, and says whether to go on. */
-  boolean visitNext(int maxCount, EntryVisitor visitor) {
+  /** Lends the remaining entries until the visitor stops, reading so many at a time. */
+  void visitRest(IntSupplier bulkEntries, EntryVisitor visitor) {
     try (Lease lease = handle.lease();
         Call call = database.enter()) {
       ByteBuffer key = call.output().buffer().asReadOnlyBuffer();
@@ -92,7 +95,11 @@ public final class Cursor implements AutoCloseable {
             return visitor.visit(
                 key.limit(end).position(at), value.limit(end + valueLength).position(end));
           };
-      return stepMany(lease, call, maxCount, LENT_BYTES, lend, entry -> visit(entry, visitor));
+      Predicate<Entry> large = entry -> visit(entry, visitor);
+      Memory lens = call.allocate((long) MAX_BULK_ENTRIES * Abi.LENS_SIZE);
+      do {
+        checkOpen();
+      } while (stepMany(lease, call, lens, bulkEntries.getAsInt(), LENT_BYTES, lend, large));
     }
   }
 
@@ -111,12 +118,11 @@ public final class Cursor implements AutoCloseable {
   private boolean stepMany(
       Lease lease,
       Call call,
-      int maxCount,
+      Memory lens,
+      int room,
       int maxBytes,
       PackedVisitor packed,
       Predicate<Entry> large) {
-    int room = Math.min(maxCount, MAX_BULK_ENTRIES);
-    Memory lens = call.allocate((long) room * Abi.LENS_SIZE);
     long out = call.output().address();
     int count = Jni.iterNextMany(lease.handle(), out, maxBytes, lens.address(), room);
     if (count == Abi.FIRST_TOO_LARGE && maxBytes < MAX_BULK_BYTES) {

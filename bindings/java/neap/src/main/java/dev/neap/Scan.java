@@ -64,10 +64,7 @@ public final class Scan implements Iterable<Entry>, AutoCloseable {
   public void visit(EntryVisitor visitor) {
     start();
     try (cursor) {
-      boolean more = true;
-      while (more) {
-        more = cursor.visitNext(nextBulkEntries(), visitor);
-      }
+      cursor.visitRest(this::nextBulkEntries, visitor);
     }
   }
 
