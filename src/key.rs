@@ -210,6 +210,22 @@ pub fn head_after(prefix: &[u8], key: &[u8]) -> u64 {
     }
 }
 
+/// How many of some keys in order are not past one whose head is `head`. Their `heads` settle
+/// most of that, and `is_reached` the ties.
+#[inline]
+pub fn count_up_to(heads: &[u64], head: u64, is_reached: impl Fn(usize) -> bool) -> usize {
+    let mut start = heads.partition_point(|&other| other < head);
+    if heads.get(start) != Some(&head) {
+        return start;
+    }
+    let mut end = start + heads[start..].partition_point(|&other| other == head);
+    while start < end {
+        let middle = start + (end - start) / 2;
+        if is_reached(middle) { start = middle + 1 } else { end = middle }
+    }
+    start
+}
+
 /// The least key after `key`.
 pub fn successor(key: &[u8]) -> Vec<u8> {
     [key, &[0]].concat()

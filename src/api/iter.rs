@@ -250,12 +250,10 @@ impl Iter {
         }
 
         // Values that are at hand need no fetching, and so no long lead.
-        let most = if self.window.get_inline(0).is_some() {
-            MAX_WINDOW_ENTRIES / 2
-        } else {
-            MAX_WINDOW_ENTRIES
+        let limit = match self.window.get_inline(0) {
+            Some(_) => (self.window.len() + 3).min(MAX_WINDOW_ENTRIES / 2),
+            None => (4 * self.window.len()).clamp(1, MAX_WINDOW_ENTRIES),
         };
-        let limit = (4 * self.window.len()).clamp(1, most);
         self.clear_window();
         if self.failure.is_none() {
             let (window, lags) = (&mut self.window, &mut self.scan_lags);

@@ -59,7 +59,12 @@ impl View {
             let len = value.len();
             if let Some(buffer) = len.and_then(|len| buffer.get_mut(..len)) {
                 reader.prefetch(&value);
-                buffer.copy_from_slice(&reader.load(value)?.unwrap_or_default());
+                match value {
+                    Value::Logged(place) if log::value::is_long(place) => {
+                        log::value::copy_long(reader.segment(place)?, place, buffer)?;
+                    }
+                    value => buffer.copy_from_slice(&reader.load(value)?.unwrap_or_default()),
+                }
             }
             Ok(len)
         })

@@ -24,7 +24,7 @@ pub struct Erasure {
 impl Erasure {
     pub(super) fn heap_bytes(&self) -> usize {
         /// For its place in each of the groups that it passes through.
-        const OVERHEAD_BYTES: usize = 900;
+        const OVERHEAD_BYTES: usize = 1200;
         OVERHEAD_BYTES + self.range.lower.len() + self.range.upper.as_ref().map_or(0, Vec::len)
     }
 }
@@ -80,6 +80,9 @@ struct Group {
     erasures: Vec<Arc<Erasure>>,
     /// Every bound, in key order.
     edges: Vec<Edge>,
+    /// How many bytes the bounds all start with, and the head of each after those.
+    shared_len: usize,
+    heads: Vec<u64>,
     /// The groups that it was made of, newer first.
     parts: Option<[Arc<Group>; 2]>,
 }
@@ -106,7 +109,14 @@ impl Group {
             .into_iter()
             .chain(erasure.range.upper.is_some().then(|| edge(true)))
             .collect();
-        Self { erasures: vec![Arc::new(erasure)], edges, parts: None }
+        Self::new(vec![Arc::new(erasure)], edges, None)
+    }
+
+    fn new(erasures: Vec<Arc<Erasure>>, edges: Vec<Edge>, parts: Option<[Arc<Self>; 2]>) -> Self {
+        let bound = |edge: &Edge| edge.key(&erasures);
+        let shared_len = key::shared_len(bound(&edges[0]), bound(&edges[edges.len() - 1]));
+        let heads = edges.iter().map(|edge| key::head(&bound(edge)[shared_len..])).collect();
+        Self { erasures, edges, shared_len, heads, parts }
     }
 
     fn joining(older: Arc<Self>, newer: Arc<Self>) -> Self {
@@ -130,15 +140,16 @@ impl Group {
             }
             edge.newest = open.peek().copied();
         }
-        Self { erasures, edges, parts: Some([newer, older]) }
+        Self::new(erasures, edges, Some([newer, older]))
     }
 
     fn newest(&self, key: &[u8], horizon: Sequence) -> Option<&Arc<Erasure>> {
         if self.erasures[0].sequence > horizon {
             return None;
         }
-        let passed =
-            self.edges.partition_point(|edge| key::compare(edge.key(&self.erasures), key).is_le());
+        let bound = |position: usize| self.edges[position].key(&self.erasures);
+        let head = key::head_after(&bound(0)[..self.shared_len], key);
+        let passed = key::count_up_to(&self.heads, head, |position| bound(position) <= key);
         let newest = &self.erasures[self.edges[passed.checked_sub(1)?].newest? as usize];
         if newest.sequence <= horizon {
             return Some(newest);

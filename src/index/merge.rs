@@ -158,7 +158,7 @@ impl<'a> Merge<'a> {
         visit: &mut impl FnMut(&[u8], Item<&[u8]>) -> bool,
     ) -> Result<Option<bool>> {
         let (leader, rival) = match self.queue[..] {
-            _ if self.has_erasures || self.direction != Direction::Forward => return Ok(None),
+            _ if self.has_erasures => return Ok(None),
             [leader] => (leader.source, None),
             [.., rival, leader] if self.order(rival, leader).is_ne() => {
                 (leader.source, Some(rival.source))
@@ -176,8 +176,13 @@ impl<'a> Merge<'a> {
         let Source::Run(cursor) = source else { return Ok(None) };
         let bound_head = bound.head();
         self.queue.pop();
-        while cursor.step(Direction::Forward)? {
-            let is_leading = key::head(cursor.key()) < bound_head || bound.follows(cursor.key());
+        while cursor.step(self.direction)? {
+            let (key, head) = (cursor.key(), key::head(cursor.key()));
+            // A key that is the bound itself is left to the queue.
+            let is_leading = match self.direction {
+                Direction::Forward => head < bound_head || bound.follows(key),
+                Direction::Backward => head > bound_head || bound < Gap::Before(key),
+            };
             if !is_leading || !visit(cursor.key(), cursor.item()) {
                 self.enqueue(leader);
                 return Ok(Some(is_leading));

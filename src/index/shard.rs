@@ -100,12 +100,7 @@ impl Shards {
     #[inline]
     pub fn position(&self, key: &[u8]) -> usize {
         let head = key::head_after(&self.prefix, key);
-        let lesser = self.heads.partition_point(|&other| other < head);
-        if self.heads.get(lesser) != Some(&head) {
-            return lesser;
-        }
-        let tied = self.heads[lesser..].partition_point(|&other| other == head);
-        lesser + self.shards[lesser + 1..][..tied].partition_point(|shard| *shard.lower <= *key)
+        key::count_up_to(&self.heads, head, |bound| *self.shards[bound + 1].lower <= *key)
     }
 
     /// The position of the first shard that a walk from `gap` in `direction` enters.

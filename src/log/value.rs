@@ -106,6 +106,21 @@ pub fn read(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {
     }
 }
 
+/// Whether a value is best copied with [`copy_long`].
+#[inline]
+pub fn is_long(place: Place) -> bool {
+    place.len as usize > 4 * CHUNK_BYTES && place.expanded_len.is_none()
+}
+
+/// Verifies and copies a value a chunk at a time, so that it comes from memory only once.
+#[inline(never)]
+pub fn copy_long(segment: &StoredFile, place: Place, buffer: &mut [u8]) -> Result<()> {
+    buffer.chunks_mut(CHUNK_BYTES).zip((0..).step_by(CHUNK_BYTES)).try_for_each(|(chunk, start)| {
+        read_range(segment, place, start..start + chunk.len())
+            .map(|bytes| chunk.copy_from_slice(&bytes))
+    })
+}
+
 /// Reads and verifies a value's bytes as they are stored.
 #[inline(always)]
 pub fn read_stored(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {

@@ -129,12 +129,16 @@ fn a_damaged_small_value_is_not_made_good_by_moving_into_the_index() {
 
 #[test]
 fn only_the_damaged_chunk_of_a_large_value_is_lost() {
-    let (sandbox, value) = (Sandbox::new(calm()), noise(0, 200_000));
+    let (sandbox, value) = (Sandbox::new(calm()), noise(0, 300_000));
     sandbox.open().space("s").unwrap().put("k", &value).unwrap();
+    let mut copy = vec![0; value.len()];
+    sandbox.open().space("s").unwrap().get_into("k", &mut copy).unwrap();
+    assert!(copy == value);
     damage(&sandbox, "log", &value[100_000..100_032]);
     let space = sandbox.open().space("s").unwrap();
     let mut chunk = vec![0; 64 << 10];
     assert_fails(space.get("k"), Corrupt);
+    assert_fails(space.get_into("k", &mut copy), Corrupt);
     assert_fails(space.get_part("k", 1, &mut chunk), Corrupt);
     for offset in [0, 128 << 10] {
         space.get_part("k", offset, &mut chunk).unwrap();
