@@ -18,6 +18,7 @@ mod jobs;
 mod keeper;
 mod mending;
 mod open;
+mod room;
 mod shortage;
 mod supply;
 mod sync;

@@ -1,5 +1,6 @@
 //! The database's directory, and the numbered files in it.
 
+mod descriptors;
 mod import;
 pub mod name;
 mod output;
@@ -21,6 +22,8 @@ pub use stored::{Files, Origin, StoredFile};
 pub use warmth::reads_are_cold;
 pub use writable::WritableFile;
 
+use descriptors::Descriptors;
+
 use crate::checksum::Salt;
 use crate::disk::{Access, Directory, File, Mapping};
 use crate::id::FileId;
@@ -29,8 +32,6 @@ use crate::{Error, ErrorKind, Options, ReadMode, Result};
 
 /// The unit in which a disk fails to read.
 pub const PAGE_BYTES: usize = 4096;
-/// How many descriptors are kept for files that are read without a mapping.
-const KEPT_DESCRIPTORS: usize = 128;
 
 pub struct Folder {
     path: PathBuf,
@@ -39,7 +40,7 @@ pub struct Folder {
     read_mode: ReadMode,
     seed: u64,
     next_id: AtomicU32,
-    descriptors: [Mutex<Option<Descriptor>>; KEPT_DESCRIPTORS],
+    descriptors: Descriptors,
     /// Files that nothing uses any more. Removing one takes a while, so the reader that let go
     /// of it last leaves that to `janitor`.
     trash: Mutex<Vec<(FileName, Option<Mapping>)>>,
@@ -49,8 +50,6 @@ pub struct Folder {
     failure: OnceLock<Error>,
     owes_failed_sync_note: AtomicBool,
 }
-
-type Descriptor = (FileId, Arc<dyn File>);
 
 impl Folder {
     /// Locks the directory for what `options` ask, having made it first if they ask for that.
@@ -78,7 +77,7 @@ impl Folder {
             read_mode: options.read_mode,
             seed,
             next_id: AtomicU32::new(1),
-            descriptors: [const { Mutex::new(None) }; KEPT_DESCRIPTORS],
+            descriptors: Descriptors::new(),
             trash: Mutex::default(),
             janitor,
             reserve: Mutex::default(),
@@ -271,35 +270,6 @@ impl Folder {
         self.call("open", &name, |directory| directory.open(&name, access))
     }
 
-    fn descriptor_slot(&self, id: FileId) -> &Mutex<Option<Descriptor>> {
-        &self.descriptors[id.0 as usize % KEPT_DESCRIPTORS]
-    }
-
-    fn descriptor(&self, name: FileName) -> Result<Arc<dyn File>> {
-        let kept = || {
-            let mut slot = self.descriptor_slot(name.id).lock();
-            match &*slot {
-                Some((id, file)) if *id == name.id => Ok(file.clone()),
-                _ => Ok(slot
-                    .insert((name.id, self.open_numbered(name, Access::Read)?.into()))
-                    .1
-                    .clone()),
-            }
-        };
-        // The kept ones may be what has used up the process's limit.
-        kept().or_else(|error: Error| {
-            if error.kind() != ErrorKind::Io {
-                return Err(error);
-            }
-            self.close_descriptors();
-            kept()
-        })
-    }
-
-    fn close_descriptors(&self) {
-        self.descriptors.iter().for_each(|slot| drop(slot.lock().take()));
-    }
-
     fn discard(&self, name: FileName, mapping: Option<Mapping>) {
         if self.directory.read_recursive().is_some() {
             self.trash.lock().push((name, mapping));
@@ -312,7 +282,7 @@ impl Folder {
     pub fn empty_trash(&self) -> Result<()> {
         self.check_sound()?;
         while let Some((name, mapping)) = { self.trash.lock().pop() } {
-            self.descriptor_slot(name.id).lock().take_if(|(id, _)| *id == name.id);
+            self.descriptors.close(name.id);
             self.remove(&name.to_string())?;
             drop(mapping);
             self.refill_reserve_if_lent();
@@ -329,7 +299,7 @@ impl Folder {
             directory.unlock();
         }
         self.trash.lock().clear();
-        self.close_descriptors();
+        self.descriptors.close_all();
     }
 }
 
