@@ -168,3 +168,23 @@ fn a_repair_that_can_save_nothing_says_so() {
     files(sandbox.path(), "log").iter().for_each(|path| edit(path, |file| file.fill(0)));
     assert!(losses(&sandbox).contains(&Loss::Commits));
 }
+
+#[test]
+fn a_power_cut_while_the_deadlines_are_mended_loses_none() {
+    let clock = Clock::new();
+    let sandbox = with_damaged_deadlines(&clock, &Heard::default());
+    let files = contents(sandbox.path()).into_iter().map(|(path, bytes)| (name_of(&path), bytes.0));
+    let open = |disk: &SimulatedDisk| {
+        Db::open("db", clock.drive(on_demand().stepped()).disk(Arc::new(disk.clone()))).unwrap()
+    };
+    let disk = SimulatedDisk::new(Image([("db".into(), files.collect())].into()), 0);
+    let db = open(&disk);
+    clock.advance(due_ms(KEYS) - clock.now());
+    while db.verify().is_err() {
+        db.step(JobKind::Expiry);
+    }
+
+    let db = open(&SimulatedDisk::new(disk.world().cut_with(0.0, 0.0), 0));
+    db.reclaim().unwrap();
+    assert_eq!(expired_keys(&db).len(), KEYS);
+}

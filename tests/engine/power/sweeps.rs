@@ -1,11 +1,13 @@
 //! Short scenes that are rare in a random run. A fault befalls each of their calls in turn, and
 //! many cuts follow.
 
-use neap::{Db, Durability, ErrorKind, Space};
+use std::ops::ControlFlow;
+
+use neap::{Db, Durability, ErrorKind, Linking, Space};
 
 use super::contents::{Change, Contents, batch_of};
 use super::disk::{Fault, Image, SimulatedDisk};
-use super::judge::{DATABASE, Judge};
+use super::judge::{BACKUP, DATABASE, Judge};
 use crate::fixture::{key, noise};
 
 /// A database of some keys, all synced, and the fault that is in store for it.
@@ -89,5 +91,23 @@ fn a_put_that_found_no_space_never_appears() {
             Ok(_) => vec![after],
         };
         (allowed, has_struck)
+    });
+}
+
+#[test]
+fn an_update_removes_no_file_on_the_word_of_a_failed_one() {
+    sweep(Fault::Fail(libc::EIO), |stage| {
+        let (db, before) = (stage.space.db(), stage.contents());
+        db.backup(BACKUP).unwrap();
+        stage.space.delete_range(key(5)..key(35)).unwrap();
+        db.reclaim().unwrap();
+        let both = [before, stage.contents()];
+        let has_struck = stage.endure(|| db.backup(BACKUP)).1;
+        let _ = db.backup_with(BACKUP, Linking::default(), |_| ControlFlow::Break(()));
+        for _ in 0..20 {
+            let image = stage.disk.world().cut_with(0.9, 0.7);
+            Judge::new(0).judge_backup(image, &both, false);
+        }
+        (both[1..].to_vec(), has_struck)
     });
 }
