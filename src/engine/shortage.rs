@@ -39,7 +39,8 @@ pub fn is_no_space<T>(result: &Result<T>) -> bool {
 pub fn last_resort_bytes(manifest: &Manifest) -> usize {
     const MANIFEST_BYTES_PER_ITEM: usize = 128;
     let items = manifest.runs().count() + manifest.segments.len() + manifest.spaces.len();
-    (32 << 10) + items * MANIFEST_BYTES_PER_ITEM
+    // XFS wants some hundred KiB free just to create a file.
+    (manifest.stored_bytes() / 32).clamp(32 << 10, 1 << 20) + items * MANIFEST_BYTES_PER_ITEM
 }
 
 /// The reserve for a database whose next checkpoints may write `pending_bytes`.
