@@ -33,7 +33,7 @@ impl Sizes {
         let unit = (disk_bytes / 32).min(file_bytes / 4).max(self.first_segment_bytes);
         Self {
             segment_bytes: self.segment_bytes.min(unit),
-            merge_step_bytes: self.merge_step_bytes.min(unit.saturating_mul(2)),
+            merge_step_bytes: self.merge_step_bytes.min(unit),
             shard_bytes: self.shard_bytes.min(unit / 4),
             generation_bytes: self.generation_bytes.min(unit.saturating_mul(4)),
             generation_log_bytes: self.generation_log_bytes.min(unit.saturating_mul(8)),

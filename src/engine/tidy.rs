@@ -54,11 +54,18 @@ impl Engine {
     /// Gives back every dead byte that no reader holds.
     pub fn reclaim(&self) -> Result<()> {
         self.check_writable()?;
-        let dropped = self.expire_all().and_then(|()| self.filter_all());
-        if dropped.is_err() && !is_no_space(&dropped) {
-            return dropped;
+        loop {
+            let dropped = self.expire_all().and_then(|()| self.filter_all());
+            if !is_no_space(&dropped) {
+                return dropped.and_then(|()| self.tidy_all(Pace::Thorough));
+            }
+            // What has been dropped so far may make room for the rest.
+            let before = self.stored_bytes()?;
+            self.tidy_all(Pace::Thorough)?;
+            if self.stored_bytes()? >= before {
+                return dropped;
+            }
         }
-        self.tidy_all(Pace::Thorough).and(dropped)
     }
 
     fn tidy_all(&self, pace: Pace) -> Result<()> {
