@@ -149,6 +149,8 @@ impl Engine {
             }
             entries => entries?,
         };
+        // Its files must be able to go while the commit waits for space.
+        drop(version);
         if !due.is_empty() {
             let (mut done, mut log) = (0, ExpiryLog { announced_bytes: 0, damage: None });
             let mut commit = |step_bytes, unwatched_bytes| {
@@ -175,7 +177,7 @@ impl Engine {
         if is_behind {
             return Ok(Some(Duration::ZERO));
         }
-        let pause = Duration::from_millis(next.saturating_sub(version.clock.now()));
+        let pause = Duration::from_millis(next.saturating_sub(self.clock.now()));
         Ok((next != NEVER).then(|| pause.clamp(MIN_PAUSE, MAX_PAUSE)))
     }
 }

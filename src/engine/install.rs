@@ -42,13 +42,6 @@ pub struct IndexWork {
     pub retry_at: Option<Instant>,
 }
 
-impl IndexWork {
-    /// How much may be written, if that is limited.
-    pub fn room(&self, manifest: &Manifest) -> Option<usize> {
-        self.allowance.map(|allowance| allowance.saturating_sub(manifest.stored_bytes()))
-    }
-}
-
 impl Engine {
     /// The manifest as it is now, with its ledger.
     pub(super) fn books(&self, work: &mut IndexWork) -> Result<(Manifest, Arc<Ledger>)> {

@@ -131,18 +131,27 @@ impl Engine {
         })
     }
 
+    /// How much may be written, if the work runs on the reserve.
+    pub(super) fn room(&self, work: &IndexWork) -> Result<Option<usize>> {
+        work.allowance
+            .map(|allowance| Ok(allowance.saturating_sub(self.occupied_bytes()?)))
+            .transpose()
+    }
+
+    fn occupied_bytes(&self) -> Result<usize> {
+        Ok(self.stored_bytes()? + self.retired.lock().held_bytes())
+    }
+
     fn on_reserve<T>(
         &self,
         work: &mut IndexWork,
         job: impl Fn(&mut IndexWork) -> Result<T>,
     ) -> Result<T> {
         let _loan = self.folder.lend_reserve()?;
+        let kept_bytes = self.with_manifest(|manifest| Ok(last_resort_bytes(manifest)))?;
+        let allowance =
+            (self.occupied_bytes()? + self.folder.reserved_bytes()?).saturating_sub(kept_bytes);
         // Puts wait from here on, since they need a new segment and that needs the reserve.
-        let reserved_bytes = self.folder.reserved_bytes()?;
-        let allowance = self.with_manifest(|manifest| {
-            Ok((manifest.stored_bytes() + reserved_bytes)
-                .saturating_sub(last_resort_bytes(manifest)))
-        })?;
         self.seal_log_now()?;
         self.sync_log()?;
         self.folder.empty_trash()?;

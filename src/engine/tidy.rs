@@ -87,13 +87,10 @@ impl Engine {
         let mut round = Round { pace, first_file: self.folder.next_id(), is_overtaken: false };
         let indexed = || self.with_manifest(|manifest| Ok(manifest.replay_from.sequence));
         let at_start = indexed()?;
-        let needs_room = |work: &IndexWork| {
-            self.with_manifest(|manifest| {
-                Ok(work.room(manifest).is_none_or(|room| room < enough_bytes))
-            })
-        };
         self.folder.empty_trash()?;
-        while needs_room(work)? && self.tidy_step(work, round)? {
+        while self.room(work)?.is_none_or(|room| room < enough_bytes)
+            && self.tidy_step(work, round)?
+        {
             self.check_open()?;
             self.folder.empty_trash()?;
             self.checkpoint_oldest(work, Pace::Busy)?;
@@ -172,21 +169,19 @@ impl Engine {
             work.stale_deadlines = Some((checkpoint, self.folder.next_id()));
         }
 
-        let room = work.room(&manifest);
+        let room = self.room(work)?;
         let has_unused = !survey.unused().is_empty();
         // Merges leave index files partly dead, so there must always be room to empty one.
         let file_bytes = manifest.largest_index_file();
+        let evacuation = |room| {
+            let (file, spaces) = (survey.index_victim_within(room)?, manifest.spaces.iter());
+            Some(spaces.map(|(&id, space)| (id, policy::evacuation(&space.shards, file))).collect())
+        };
         if let Some(room) = room.filter(|&room| room <= 2 * file_bytes) {
             if has_unused {
                 return self.merge(work, Chosen::new());
-            } else if let Some(file) = survey.index_victim_within(room) {
-                let spaces = manifest.spaces.iter();
-                return self.merge(
-                    work,
-                    spaces
-                        .map(|(&id, space)| (id, policy::evacuation(&space.shards, file)))
-                        .collect(),
-                );
+            } else if let Some(tasks) = evacuation(room) {
+                return self.merge(work, tasks);
             } else if room <= file_bytes {
                 return Ok(false);
             }
@@ -224,10 +219,12 @@ impl Engine {
             tasks.sort_by_key(|(_, task)| std::cmp::Reverse(task.urgency));
         }
         let step_bytes = reclaim::step_bytes(&manifest, &self.sizes);
-        self.merge(
-            work,
-            one_step_of(tasks, room.map_or(step_bytes, |room| step_bytes.min(room / 2))),
-        )
+        let step_bytes = room.map_or(step_bytes, |room| step_bytes.min(room / 2));
+        let merged = self.merge(work, one_step_of(tasks, step_bytes));
+        match room.filter(|_| is_no_space(&merged)).and_then(evacuation) {
+            Some(tasks) => self.folder.empty_trash().and_then(|()| self.merge(work, tasks)),
+            None => merged,
+        }
     }
 
     fn merge(&self, work: &mut IndexWork, chosen: Chosen) -> Result<bool> {

@@ -48,6 +48,10 @@ impl Sum for Usage {
 pub struct Retired(Vec<(Weak<StoredFile>, IdMap<SpaceId, u64>)>);
 
 impl Retired {
+    pub fn held_bytes(&self) -> usize {
+        self.0.iter().filter_map(|(file, _)| file.upgrade()).map(|file| file.size()).sum()
+    }
+
     /// Notes the files that are in `old` and not in `new`.
     pub fn note(&mut self, old: &Manifest, new: &Manifest) {
         let (kept, mut gone) = (new.files(), IdMap::<FileId, (_, IdMap<_, _>)>::default());
