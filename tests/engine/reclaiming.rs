@@ -256,3 +256,17 @@ fn a_range_delete_beside_a_damaged_index_block_stays_deleted() {
         Expected::check_walk(space.iter(key(900)..).unwrap().reverse(), entries().rev());
     }
 }
+
+/// The reserve must cover the largest file, so one large file would double its cost.
+#[test]
+fn index_files_stay_small_however_much_one_step_writes() {
+    let (sandbox, db, space) = Sandbox::with_space(on_demand());
+    let mut expected = Expected::default();
+    (0..20_000).for_each(|n| expected.put(&space, key(n), noise(n, 64)));
+    db.close().unwrap();
+    let sizes =
+        files(sandbox.path(), "index").into_iter().map(|path| path.metadata().unwrap().len());
+    let (largest, total) = (sizes.clone().max().unwrap(), sizes.sum::<u64>());
+    assert!(largest <= total / 32, "a file has {largest} of {total} bytes");
+    sandbox.check_across_reopening(sandbox.open(), "s", &expected);
+}

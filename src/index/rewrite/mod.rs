@@ -3,6 +3,7 @@
 mod mover;
 mod sink;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use mover::Moved;
@@ -23,7 +24,7 @@ use sink::Sink;
 /// How many entries' values are fetched from the log at a time.
 const WINDOW_ENTRIES: usize = 64;
 const FILES_PER_STEP: usize = 4;
-/// Each holds a descriptor until the round ends.
+/// Each holds a descriptor until it is synced.
 const MAX_FULL_FILES: usize = 16;
 
 /// Writes the runs of one round of work into new index files.
@@ -36,8 +37,9 @@ pub struct Rewriter<'a> {
     /// Whether the disk is full, so that as little as can be is written.
     pub is_frugal: bool,
     output: Option<Output>,
-    /// Files that take no more runs. They are synced last, by when most of that is done.
-    full: Vec<Output>,
+    /// Files that take no more runs. They are synced late, by when most of that is done.
+    full: VecDeque<Output>,
+    synced_bytes: usize,
     /// Damage to runs that was met and worked around.
     damage: Vec<Error>,
 }
@@ -75,7 +77,8 @@ impl<'a> Rewriter<'a> {
             is_stale,
             is_frugal: false,
             output: None,
-            full: Vec::new(),
+            full: VecDeque::new(),
+            synced_bytes: 0,
             damage: Vec::new(),
         }
     }
@@ -83,7 +86,7 @@ impl<'a> Rewriter<'a> {
     /// Makes what has been written durable and readable.
     pub fn finish(self) -> Result<Rewritten> {
         let outputs = self.full.into_iter().chain(self.output);
-        let index_bytes = outputs.map(Output::finish).sum::<Result<_>>()?;
+        let index_bytes = self.synced_bytes + outputs.map(Output::finish).sum::<Result<usize>>()?;
         Ok(Rewritten { index_bytes, moved: self.mover.finish()?, damage: self.damage })
     }
 
@@ -233,11 +236,12 @@ impl<'a> Rewriter<'a> {
     fn end_run(&mut self) -> Result<()> {
         let limit = self.mover.limit_bytes / FILES_PER_STEP;
         let is_full = |output: &mut Output| output.offset() >= limit;
-        if self.full.len() < MAX_FULL_FILES
-            && let Some(mut output) = self.output.take_if(is_full)
-        {
+        if let Some(mut output) = self.output.take_if(is_full) {
             output.flush()?;
-            self.full.push(output);
+            self.full.push_back(output);
+        }
+        if self.full.len() > MAX_FULL_FILES {
+            self.synced_bytes += self.full.pop_front().expect("there are some").finish()?;
         }
         Ok(())
     }
