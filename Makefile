@@ -17,6 +17,8 @@ PROFILE = release
 TEST_PROFILE = dev
 OBJCOPY ?= objcopy
 NM ?= nm
+CLANG_FORMAT ?= clang-format-22
+CLANG_TIDY ?= clang-tidy-22
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 SONAME := libneap.so.$(firstword $(subst ., ,$(VERSION)))
@@ -30,6 +32,9 @@ STRICT := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
 
 # The shell gets these from the environment, so that they may hold any character.
 export PREFIX LIBDIR DESTDIR DIR LIST
+# Where tools/setup puts a toolchain that the system lacks, or has too old.
+export PATH := $(subst bin: ,bin:,$(foreach tool,go javac mvn cmake python3,$(abspath \
+  $(TARGET))/toolchains/$(tool)/bin:))$(PATH)
 
 .PHONY: library install uninstall stage demo header bench torture mutants clean
 .PHONY: test test-rust test-c test-bindings test-languages runner-c lint lint-rust lint-c lint-scripts
@@ -73,7 +78,7 @@ stage: library
 # Builds a C program in $(OUT) against the staged library and the pkg-config packages $(1).
 build-staged = flags=$$(PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig:$$PKG_CONFIG_PATH \
   pkg-config --cflags --libs neap $(1)) && \
-  eval "$(CC) -O2 -D_GNU_SOURCE $(filter %.c,$^) $$flags" '-Wl,-rpath,\$$ORIGIN/stage/lib' -o $@
+  eval "$(CC) -std=c23 -O2 -D_GNU_SOURCE $(filter %.c,$^) $$flags" '-Wl,-rpath,\$$ORIGIN/stage/lib' -o $@
 
 $(OUT)/archive: examples/c/archive.c stage
 	@tools/setup pkg-config libcrypto
@@ -126,12 +131,13 @@ lint-rust: $(BUILD)/neap.h
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
 
 lint-c:
-	@tools/setup c++ clang-format clang-tidy pkg-config libcrypto
+	@tools/setup c++ $(CLANG_FORMAT) $(CLANG_TIDY) pkg-config libcrypto
 	$(CC) -std=c99 $(STRICT) -fsyntax-only -x c include/neap.h
+	$(CC) -std=c23 $(STRICT) -fsyntax-only -x c include/neap.h
 	$(CXX) -std=c++11 $(STRICT) -fsyntax-only -x c++ include/neap.h
-	$(CC) -std=c11 -D_GNU_SOURCE $(STRICT) -fsyntax-only -Iinclude $(C_SOURCES)
-	clang-format --dry-run --Werror $(C_SOURCES) ctest/*/*.h
-	clang-tidy --quiet $(C_SOURCES) -- -fno-caret-diagnostics -std=c11 -D_GNU_SOURCE -Iinclude
+	$(CC) -std=c23 -D_GNU_SOURCE $(STRICT) -fsyntax-only -Iinclude $(C_SOURCES)
+	$(CLANG_FORMAT) --dry-run --Werror $(C_SOURCES) ctest/*/*.h
+	$(CLANG_TIDY) --quiet $(C_SOURCES) -- -fno-caret-diagnostics -std=c23 -D_GNU_SOURCE -Iinclude
 
 lint-scripts:
 	@tools/setup shellcheck flake8 mypy

@@ -31,9 +31,9 @@ TEST(packed_changes_of_every_kind_are_added) {
   size_t done;
   OK(neap_batch_add_changes(batch, f.space, S("b22dcad4d+"), changes, 6, &done, &err));
   CHECK(done == 6 && neap_batch_count(batch) == 4);
-  OK(neap_commit(f.db, batch, 0, NULL, &err));
+  OK(neap_commit(f.db, batch, 0, nullptr, &err));
   CHECK(holds(f.space, "b=22 d=4+ ") && same_expiry(expiry_of(f.space, "d"), EXPIRY(AT, FAR_MS)));
-  GIVES(NEAP_CONFLICT, neap_commit(f.db, batch, 0, NULL, &err));
+  GIVES(NEAP_CONFLICT, neap_commit(f.db, batch, 0, nullptr, &err));
   neap_batch_free(batch);
   free_fixture(f);
 }
@@ -62,7 +62,8 @@ TEST(bad_packed_changes_stop_the_call) {
     REFUSED(cases[i].words, neap_batch_add_changes(batch, f.space, S("ax"), two, 2, &done, &err));
     CHECK(done == 1 && neap_batch_count(batch) == i + 1);
   }
-  REFUSED("changes is NULL", neap_batch_add_changes(batch, f.space, S("ax"), NULL, 1, &done, &err));
+  REFUSED("changes is NULL",
+          neap_batch_add_changes(batch, f.space, S("ax"), nullptr, 1, &done, &err));
   neap_batch_free(batch);
   free_unchanged(f);
 }
@@ -72,8 +73,8 @@ TEST(a_batch_keeps_its_spaces_alive) {
   neap_batch *batch = neap_batch_new();
   OK(neap_batch_put(batch, f.space, S("d"), S("4"), &err));
   neap_space_free(f.space);
-  OK(neap_commit(f.db, batch, 0, NULL, &err));
-  OK(neap_space_open(f.db, "s", NULL, &f.space, &err));
+  OK(neap_commit(f.db, batch, 0, nullptr, &err));
+  OK(neap_space_open(f.db, "s", nullptr, &f.space, &err));
   CHECK(holds(f.space, SAMPLE "d=4 "));
   neap_batch_free(batch);
   free_fixture(f);
@@ -88,7 +89,7 @@ TEST(packed_entries_are_added_up_to_a_bad_one) {
   CHECK(done == 3);
   REFUSED("entry 1", neap_batch_add_many(batch, f.space, S("ffg"), lens + 2, 2, &done, &err));
   CHECK(done == 1);
-  OK(neap_commit(f.db, batch, 0, NULL, &err));
+  OK(neap_commit(f.db, batch, 0, nullptr, &err));
   CHECK(holds(f.space, "a=1 c=333 d=44 ee= ff= "));
   neap_batch_free(batch);
   free_fixture(f);
@@ -99,7 +100,7 @@ TEST(a_batch_may_reach_its_limit) {
   neap_batch *batch = neap_batch_new();
   neap_entry_lens *empty = calloc(NEAP_MAX_BATCH_CHANGES, sizeof *empty);
   size_t done;
-  OK(neap_batch_add_many(batch, f.space, NULL, 0, empty, NEAP_MAX_BATCH_CHANGES, &done, &err));
+  OK(neap_batch_add_many(batch, f.space, nullptr, 0, empty, NEAP_MAX_BATCH_CHANGES, &done, &err));
   REFUSED("limit of 4000000", neap_batch_delete(batch, f.space, S("a"), &err));
   CHECK(neap_batch_count(batch) == NEAP_MAX_BATCH_CHANGES);
   free(empty);
@@ -123,30 +124,31 @@ TEST(a_batch_belongs_to_one_database_until_it_is_cleared) {
 TEST(bad_changes_leave_the_batch_as_it_was) {
   fixture f = open_sample("db");
   neap_batch *batch = neap_batch_new();
-  REFUSED("batch is NULL", neap_batch_put(NULL, f.space, S("a"), S("x"), &err));
-  REFUSED("space is NULL", neap_batch_put(batch, NULL, S("a"), S("x"), &err));
-  REFUSED("key is NULL", neap_batch_put(batch, f.space, NULL, 1, S("x"), &err));
-  REFUSED("value is NULL", neap_batch_put(batch, f.space, S("a"), NULL, 1, &err));
+  REFUSED("batch is NULL", neap_batch_put(nullptr, f.space, S("a"), S("x"), &err));
+  REFUSED("space is NULL", neap_batch_put(batch, nullptr, S("a"), S("x"), &err));
+  REFUSED("key is NULL", neap_batch_put(batch, f.space, nullptr, 1, S("x"), &err));
+  REFUSED("value is NULL", neap_batch_put(batch, f.space, S("a"), nullptr, 1, &err));
   REFUSED("limit", neap_batch_put(batch, f.space, "a", SIZE_MAX, S("x"), &err));
   REFUSED("limit", neap_batch_put(batch, f.space, S("a"), "x", SIZE_MAX, &err));
 
-  REFUSED("batch is NULL", neap_batch_delete(NULL, f.space, S("a"), &err));
-  REFUSED("space is NULL", neap_batch_delete(batch, NULL, S("a"), &err));
+  REFUSED("batch is NULL", neap_batch_delete(nullptr, f.space, S("a"), &err));
+  REFUSED("space is NULL", neap_batch_delete(batch, nullptr, S("a"), &err));
   REFUSED("limit", neap_batch_delete(batch, f.space, "a", SIZE_MAX, &err));
 
-  REFUSED("batch is NULL", neap_batch_delete_range(NULL, f.space, S("a"), S("z"), 0, &err));
-  REFUSED("space is NULL", neap_batch_delete_range(batch, NULL, S("a"), S("z"), 0, &err));
-  REFUSED("NEAP_DELETE_TO_END", neap_batch_delete_range(batch, f.space, S("a"), NULL, 0, 0, &err));
+  REFUSED("batch is NULL", neap_batch_delete_range(nullptr, f.space, S("a"), S("z"), 0, &err));
+  REFUSED("space is NULL", neap_batch_delete_range(batch, nullptr, S("a"), S("z"), 0, &err));
+  REFUSED("NEAP_DELETE_TO_END",
+          neap_batch_delete_range(batch, f.space, S("a"), nullptr, 0, 0, &err));
   REFUSED("unknown flags", neap_batch_delete_range(batch, f.space, S("a"), S("z"), 2, &err));
   REFUSED("limit", neap_batch_delete_range(batch, f.space, S("a"), "z", SIZE_MAX, 0, &err));
 
   const neap_entry_lens one = {1, 1};
   size_t done;
-  REFUSED("batch is NULL", neap_batch_add_many(NULL, f.space, S("ax"), &one, 1, &done, &err));
-  REFUSED("space is NULL", neap_batch_add_many(batch, NULL, S("ax"), &one, 1, &done, &err));
-  REFUSED("entries is NULL", neap_batch_add_many(batch, f.space, NULL, 2, &one, 1, &done, &err));
-  REFUSED("lens is NULL", neap_batch_add_many(batch, f.space, S("ax"), NULL, 1, &done, &err));
-  REFUSED("done is NULL", neap_batch_add_many(batch, f.space, S("ax"), &one, 1, NULL, &err));
+  REFUSED("batch is NULL", neap_batch_add_many(nullptr, f.space, S("ax"), &one, 1, &done, &err));
+  REFUSED("space is NULL", neap_batch_add_many(batch, nullptr, S("ax"), &one, 1, &done, &err));
+  REFUSED("entries is NULL", neap_batch_add_many(batch, f.space, nullptr, 2, &one, 1, &done, &err));
+  REFUSED("lens is NULL", neap_batch_add_many(batch, f.space, S("ax"), nullptr, 1, &done, &err));
+  REFUSED("done is NULL", neap_batch_add_many(batch, f.space, S("ax"), &one, 1, nullptr, &err));
   REFUSED("limit", neap_batch_add_many(batch, f.space, "ax", SIZE_MAX, &one, 1, &done, &err));
   REFUSED("limit", neap_batch_add_many(batch, f.space, S("ax"), &one, SIZE_MAX, &done, &err));
   CHECK(neap_batch_count(batch) == 0 && neap_batch_size_bytes(batch) == 0);
@@ -158,19 +160,20 @@ TEST(bad_uses_of_a_batch_commit_nothing) {
   fixture f = open_sample("db");
   neap_batch *batch = neap_batch_new();
   OK(neap_batch_put(batch, f.space, S("a"), S("x"), &err));
-  REFUSED("db is NULL", neap_commit(NULL, batch, 0, NULL, &err));
-  REFUSED("batch is NULL", neap_commit(f.db, NULL, 0, NULL, &err));
-  REFUSED("unknown flags 0x4", neap_commit(f.db, batch, 4, NULL, &err));
-  REFUSED("both", neap_commit(f.db, batch, NEAP_COMMIT_SYNCED | NEAP_COMMIT_BUFFERED, NULL, &err));
+  REFUSED("db is NULL", neap_commit(nullptr, batch, 0, nullptr, &err));
+  REFUSED("batch is NULL", neap_commit(f.db, nullptr, 0, nullptr, &err));
+  REFUSED("unknown flags 0x4", neap_commit(f.db, batch, 4, nullptr, &err));
+  REFUSED("both",
+          neap_commit(f.db, batch, NEAP_COMMIT_SYNCED | NEAP_COMMIT_BUFFERED, nullptr, &err));
 
   neap_change change;
   size_t count;
-  REFUSED("batch is NULL", neap_batch_changes(NULL, &change, 1, &count, &err));
-  REFUSED("changes is NULL", neap_batch_changes(batch, NULL, 1, &count, &err));
+  REFUSED("batch is NULL", neap_batch_changes(nullptr, &change, 1, &count, &err));
+  REFUSED("changes is NULL", neap_batch_changes(batch, nullptr, 1, &count, &err));
   REFUSED("limit", neap_batch_changes(batch, &change, SIZE_MAX, &count, &err));
-  REFUSED("count is NULL", neap_batch_changes(batch, &change, 1, NULL, &err));
-  neap_batch_clear(NULL);
-  CHECK(neap_batch_count(NULL) == 0 && neap_batch_size_bytes(NULL) == 0);
+  REFUSED("count is NULL", neap_batch_changes(batch, &change, 1, nullptr, &err));
+  neap_batch_clear(nullptr);
+  CHECK(neap_batch_count(nullptr) == 0 && neap_batch_size_bytes(nullptr) == 0);
   neap_batch_free(batch);
   free_unchanged(f);
 }

@@ -20,11 +20,11 @@ static void misbehave(const witness *self) {
   REFUSED("callback", neap_sync(f->db, &err));
   REFUSED("callback", neap_close(f->db, &err));
   REFUSED("callback", neap_reclaim(f->db, &err));
-  REFUSED("callback", neap_db_usage(f->db, &(neap_usage){0}, &err));
+  REFUSED("callback", neap_db_usage(f->db, &(neap_usage){}, &err));
   REFUSED("callback", neap_space_remove_filter(f->space, &err));
   REFUSED("callback", neap_space_drop(f->db, "s", &err));
   REFUSED("callback",
-          neap_feed_read(self->feed, 0, NULL, 0, &(neap_feed_entry){0}, 1, &count, &err));
+          neap_feed_read(self->feed, 0, nullptr, 0, &(neap_feed_entry){}, 1, &count, &err));
   CHECK(holds(f->space, SAMPLE));
 }
 
@@ -43,23 +43,20 @@ static void release(void *context) {
 }
 
 // Refuses every merge.
-static int32_t refuse(void *context, const void *key, size_t key_len, const void *value,
-                      size_t value_len, const void *operand, size_t operand_len,
-                      neap_merge_result *result) {
-  (void)key, (void)key_len, (void)value, (void)value_len;
+static int32_t refuse(void *context, const void *, size_t, const void *, size_t,
+                      const void *operand, size_t operand_len, neap_merge_result *result) {
   note_call(context);
   OK(neap_merge_result_append(result, operand, operand_len, &err));
-  REFUSED("bytes is NULL", neap_merge_result_append(result, NULL, 1, &err));
+  REFUSED("bytes is NULL", neap_merge_result_append(result, nullptr, 1, &err));
   REFUSED("limit", neap_merge_result_append(result, "x", SIZE_MAX, &err));
   return -1;
 }
 
 // Gives an answer that has no name.
-static uint32_t shrug(void *context, const void *key, size_t key_len, neap_candidate *candidate) {
-  (void)key, (void)key_len;
+static uint32_t shrug(void *context, const void *, size_t, neap_candidate *candidate) {
   note_call(context);
   const void *value;
-  REFUSED("value_len is NULL", neap_candidate_value(candidate, &value, NULL, &err));
+  REFUSED("value_len is NULL", neap_candidate_value(candidate, &value, nullptr, &err));
   return UINT32_MAX;
 }
 
@@ -70,7 +67,7 @@ static void set_both(neap_space *space, witness *merging, witness *filtering) {
 
 TEST(a_filter_keeps_for_any_other_answer_and_is_released_when_removed) {
   fixture f = open_sample("db");
-  witness seen = {0};
+  witness seen = {};
   OK(neap_space_set_filter(f.space, shrug, &seen, release, &err));
   OK(neap_reclaim(f.db, &err));
   CHECK(holds(f.space, SAMPLE) && seen.calls >= 3 && seen.releases == 0);
@@ -83,9 +80,9 @@ TEST(a_filter_keeps_for_any_other_answer_and_is_released_when_removed) {
 
 TEST(a_context_is_released_once_however_its_callback_ends) {
   fixture f = open_sample("db");
-  witness replaced[2] = {0}, dropped[2] = {0}, closed[2] = {0};
+  witness replaced[2] = {}, dropped[2] = {}, closed[2] = {};
   neap_space *other;
-  OK(neap_space_open(f.db, "other", NULL, &other, &err));
+  OK(neap_space_open(f.db, "other", nullptr, &other, &err));
   set_both(other, &replaced[0], &replaced[1]);
   set_both(other, &dropped[0], &dropped[1]);
   set_both(f.space, &closed[0], &closed[1]);
@@ -105,7 +102,7 @@ TEST(a_context_is_released_once_however_its_callback_ends) {
 }
 
 static void check_released_on(neap_status status, const char *words, neap_space *space) {
-  witness seen = {0};
+  witness seen = {};
   FAILS(status, words, neap_space_set_merge_operator(space, refuse, &seen, release, &err));
   FAILS(status, words, neap_space_set_filter(space, shrug, &seen, release, &err));
   CHECK(seen.releases == 2);
@@ -113,16 +110,17 @@ static void check_released_on(neap_status status, const char *words, neap_space 
 
 TEST(a_context_is_released_when_its_callback_is_refused) {
   fixture f = open_sample("db");
-  witness seen = {0};
+  witness seen = {};
   neap_space *view = open_view(f);
   neap_bytes value;
-  REFUSED("callback is NULL", neap_space_set_merge_operator(f.space, NULL, &seen, release, &err));
-  REFUSED("callback is NULL", neap_space_set_filter(f.space, NULL, &seen, release, &err));
+  REFUSED("callback is NULL",
+          neap_space_set_merge_operator(f.space, nullptr, &seen, release, &err));
+  REFUSED("callback is NULL", neap_space_set_filter(f.space, nullptr, &seen, release, &err));
   CHECK(seen.releases == 2);
-  REFUSED("space is NULL", neap_space_remove_filter(NULL, &err));
-  REFUSED("result is NULL", neap_merge_result_append(NULL, S("x"), &err));
-  REFUSED("candidate is NULL", neap_candidate_value(NULL, &value.data, &value.len, &err));
-  check_released_on(NEAP_INVALID_ARGUMENT, "space is NULL", NULL);
+  REFUSED("space is NULL", neap_space_remove_filter(nullptr, &err));
+  REFUSED("result is NULL", neap_merge_result_append(nullptr, S("x"), &err));
+  REFUSED("candidate is NULL", neap_candidate_value(nullptr, &value.data, &value.len, &err));
+  check_released_on(NEAP_INVALID_ARGUMENT, "space is NULL", nullptr);
   check_released_on(NEAP_READ_ONLY, "snapshot", view);
   OK(neap_space_drop(f.db, "s", &err));
   check_released_on(NEAP_SPACE_DROPPED, "dropped", f.space);
@@ -134,7 +132,7 @@ TEST(a_context_is_released_when_its_callback_is_refused) {
 
 TEST(no_callback_of_a_space_may_write_or_close) {
   fixture f = open_sample("db");
-  witness merging = {.f = &f}, filtering = {.f = &f}, harmless[2] = {0};
+  witness merging = {.f = &f}, filtering = {.f = &f}, harmless[2] = {};
   OK(neap_feed_open(f.db, 0, &merging.feed, &err));
   OK(neap_feed_open(f.db, 0, &filtering.feed, &err));
   set_both(f.space, &merging, &filtering);
@@ -165,5 +163,5 @@ TEST(a_context_may_own_a_handle_on_its_database) {
   context->space = f.space;
   OK(neap_space_set_filter(f.space, shrug, context, free_owner, &err));
   neap_db_free(f.db);
-  free_unchanged(reopen("db", NULL));
+  free_unchanged(reopen("db", nullptr));
 }

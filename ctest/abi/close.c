@@ -17,13 +17,13 @@ typedef struct {
   neap_feed *feed, *consumer;
 } handles;
 
-enum { HANDLES = 9 };
+static constexpr int HANDLES = 9;
 
-static handles open_handles(void) {
+static handles open_handles() {
   handles h = {.f = open_sample("db"), .batch = neap_batch_new()};
   OK(neap_snapshot_open(h.f.db, &h.snapshot, &err));
   OK(neap_snapshot_space(h.snapshot, h.f.space, &h.view, &err));
-  OK(neap_iter_open(h.f.space, NULL, 0, NULL, 0, 0, &h.iter, &err));
+  OK(neap_iter_open(h.f.space, nullptr, 0, nullptr, 0, 0, &h.iter, &err));
   OK(neap_iter_next(h.iter, LANDING));
   OK(neap_batch_put(h.batch, h.f.space, S("d"), S("4"), &err));
   OK(neap_transaction_begin(h.f.db, &h.transaction, &err));
@@ -37,15 +37,15 @@ static handles open_handles(void) {
 static void free_handles(handles h, int first, int step) {
   for (int i = 0; i < HANDLES; i++) {
     int turn = (first + i * step) % HANDLES;
-    neap_db_free(turn == 0 ? h.f.db : NULL);
-    neap_space_free(turn == 1 ? h.f.space : NULL);
-    neap_snapshot_free(turn == 2 ? h.snapshot : NULL);
-    neap_space_free(turn == 3 ? h.view : NULL);
-    neap_iter_free(turn == 4 ? h.iter : NULL);
-    neap_batch_free(turn == 5 ? h.batch : NULL);
-    neap_transaction_free(turn == 6 ? h.transaction : NULL);
-    neap_feed_free(turn == 7 ? h.feed : NULL);
-    neap_feed_free(turn == 8 ? h.consumer : NULL);
+    neap_db_free(turn == 0 ? h.f.db : nullptr);
+    neap_space_free(turn == 1 ? h.f.space : nullptr);
+    neap_snapshot_free(turn == 2 ? h.snapshot : nullptr);
+    neap_space_free(turn == 3 ? h.view : nullptr);
+    neap_iter_free(turn == 4 ? h.iter : nullptr);
+    neap_batch_free(turn == 5 ? h.batch : nullptr);
+    neap_transaction_free(turn == 6 ? h.transaction : nullptr);
+    neap_feed_free(turn == 7 ? h.feed : nullptr);
+    neap_feed_free(turn == 8 ? h.consumer : nullptr);
   }
 }
 
@@ -58,7 +58,7 @@ static void check_all_closed(handles h, const char *words) {
   neap_entry_lens lens = {1, 1};
   neap_pinned *pinned;
   neap_usage usage;
-  neap_expiry expiry = {0};
+  neap_expiry expiry = {};
   const neap_packed_change put = {.kind = NEAP_CHANGE_PUT};
   const neap_bytes key = {S("a")};
   handles made;
@@ -66,10 +66,10 @@ static void check_all_closed(handles h, const char *words) {
   CLOSED(neap_checkpoint(h.f.db, &err));
   CLOSED(neap_settle(h.f.db, &err));
   CLOSED(neap_metrics(h.f.db, buffer, 8, &len, &err));
-  CLOSED(neap_space_open(h.f.db, "s", NULL, &made.view, &err));
+  CLOSED(neap_space_open(h.f.db, "s", nullptr, &made.view, &err));
   CLOSED(neap_space_list(h.f.db, buffer, 8, &len, &err));
   CLOSED(neap_space_drop(h.f.db, "s", &err));
-  CLOSED(neap_commit(h.f.db, h.batch, 0, NULL, &err));
+  CLOSED(neap_commit(h.f.db, h.batch, 0, nullptr, &err));
   CLOSED(neap_snapshot_open(h.f.db, &made.snapshot, &err));
   CLOSED(neap_snapshot_space(h.snapshot, h.f.space, &made.view, &err));
   CLOSED(neap_iter_next(h.iter, LANDING));
@@ -79,11 +79,11 @@ static void check_all_closed(handles h, const char *words) {
   CLOSED(neap_iter_next_many(h.iter, buffer, 8, &lens, 1, &len, &err));
   CLOSED(neap_reclaim(h.f.db, &err));
   CLOSED(neap_db_usage(h.f.db, &usage, &err));
-  CLOSED(neap_verify(h.f.db, NULL, NULL, &err));
-  CLOSED(neap_backup(h.f.db, "copy", 0, NULL, NULL, &number, &err));
+  CLOSED(neap_verify(h.f.db, nullptr, nullptr, &err));
+  CLOSED(neap_backup(h.f.db, "copy", 0, nullptr, nullptr, &number, &err));
   CLOSED(neap_transaction_begin(h.f.db, &made.transaction, &err));
   CLOSED(neap_feed_open(h.f.db, 0, &made.feed, &err));
-  CLOSED(neap_feed_read(h.feed, NEAP_FOREVER, buffer, 8, &(neap_feed_entry){0}, 1, &len, &err));
+  CLOSED(neap_feed_read(h.feed, NEAP_FOREVER, buffer, 8, &(neap_feed_entry){}, 1, &len, &err));
   CLOSED(neap_feed_acknowledge(h.consumer, 0, &err));
   CLOSED(neap_consumer_open(h.f.db, "reader", &made.feed, &err));
   CLOSED(neap_consumer_list(h.f.db, buffer, 8, &len, &number, 1, &lens.key_len, &err));
@@ -96,8 +96,8 @@ static void check_all_closed(handles h, const char *words) {
     CLOSED(neap_get_part(space, S("a"), 0, buffer, 8, &len, &err));
     CLOSED(neap_get_many(space, &key, 1, buffer, 8, &lens.key_len, &len, &err));
     CLOSED(neap_get_pinned(space, S("a"), &pinned, &data, &len, &err));
-    CLOSED(neap_estimate(space, NULL, 0, NULL, 0, &number, &number, &err));
-    CLOSED(neap_iter_open(space, NULL, 0, NULL, 0, 0, &made.iter, &err));
+    CLOSED(neap_estimate(space, nullptr, 0, nullptr, 0, &number, &number, &err));
+    CLOSED(neap_iter_open(space, nullptr, 0, nullptr, 0, 0, &made.iter, &err));
     CLOSED(neap_iter_open_prefix(space, S("a"), 0, &made.iter, &err));
     CLOSED(neap_put(space, S("a"), S("x"), &err));
     CLOSED(neap_delete(space, S("a"), &err));
@@ -107,7 +107,7 @@ static void check_all_closed(handles h, const char *words) {
     CLOSED(neap_batch_delete(h.batch, space, S("a"), &err));
     CLOSED(neap_batch_delete_range(h.batch, space, S("a"), S("z"), 0, &err));
     CLOSED(neap_batch_add_many(h.batch, space, S("ax"), &lens, 1, &len, &err));
-    CLOSED(neap_batch_add_changes(h.batch, space, NULL, 0, &put, 1, &len, &err));
+    CLOSED(neap_batch_add_changes(h.batch, space, nullptr, 0, &put, 1, &len, &err));
     CLOSED(neap_batch_put_expiring(h.batch, space, S("a"), S("x"), expiry, &err));
     CLOSED(neap_batch_merge(h.batch, space, S("a"), NEAP_MERGE_ADD, U64(1), &err));
     CLOSED(neap_batch_require(h.batch, space, S("a"), ABSENT, &err));
@@ -125,9 +125,9 @@ static void check_all_closed(handles h, const char *words) {
                                      &err));
     CLOSED(neap_transaction_put(h.transaction, space, S("a"), S("x"), &err));
     CLOSED(neap_transaction_delete(h.transaction, space, S("a"), &err));
-    CLOSED(neap_transaction_add_changes(h.transaction, space, NULL, 0, &put, 1, &len, &err));
+    CLOSED(neap_transaction_add_changes(h.transaction, space, nullptr, 0, &put, 1, &len, &err));
   }
-  CLOSED(neap_transaction_commit(h.transaction, 0, NULL, &err));
+  CLOSED(neap_transaction_commit(h.transaction, 0, nullptr, &err));
   OK(neap_close(h.f.db, &err));
 }
 
@@ -150,7 +150,7 @@ TEST(freeing_closes_although_other_handles_remain) {
   neap_bytes lent = landed_value;
   OK(neap_delete(h.f.space, S("big"), &err));
   neap_db_free(h.f.db);
-  h.f.db = NULL;
+  h.f.db = nullptr;
   FAILS(NEAP_CLOSED, "closed", neap_exists(h.f.space, S("a"), &err));
   free_unchanged(open_sample("db"));
   free_handles(h, 0, 1);
@@ -167,16 +167,16 @@ TEST(handles_are_freed_in_any_order) {
 }
 
 TEST(null_is_freed_but_not_used) {
-  neap_error_free(NULL);
-  neap_pinned_free(NULL);
-  neap_config_free(NULL);
-  neap_resources_free(NULL);
-  free_handles((handles){0}, 0, 1);
-  REFUSED("db is NULL", neap_close(NULL, &err));
-  REFUSED("db is NULL", neap_sync(NULL, &err));
-  REFUSED("db is NULL", neap_checkpoint(NULL, &err));
-  REFUSED("db is NULL", neap_settle(NULL, &err));
-  REFUSED("db is NULL", neap_reclaim(NULL, &err));
+  neap_error_free(nullptr);
+  neap_pinned_free(nullptr);
+  neap_config_free(nullptr);
+  neap_resources_free(nullptr);
+  free_handles((handles){}, 0, 1);
+  REFUSED("db is NULL", neap_close(nullptr, &err));
+  REFUSED("db is NULL", neap_sync(nullptr, &err));
+  REFUSED("db is NULL", neap_checkpoint(nullptr, &err));
+  REFUSED("db is NULL", neap_settle(nullptr, &err));
+  REFUSED("db is NULL", neap_reclaim(nullptr, &err));
 }
 
 typedef struct {
@@ -200,7 +200,7 @@ static neap_status take_turn(racer *self) {
   CHECK(read == value);
 
   neap_iter *iter;
-  status = neap_iter_open(self->f.space, NULL, 0, NULL, 0, 0, &iter, &err);
+  status = neap_iter_open(self->f.space, nullptr, 0, nullptr, 0, 0, &iter, &err);
   while (status == NEAP_OK)
     status = neap_iter_next(iter, LANDING);
   neap_iter_free(iter);
@@ -216,7 +216,7 @@ static void *race(void *context) {
     sched_yield();
   FAILS(NEAP_CLOSED, "closed", status);
   OK(neap_close(self->f.db, &err));
-  return NULL;
+  return nullptr;
 }
 
 TEST(closing_may_race_other_threads) {
@@ -226,14 +226,14 @@ TEST(closing_may_race_other_threads) {
     fixture f = open_sample("db");
     for (int i = 0; i < RACERS; i++) {
       racers[i] = (racer){.f = f, .key = {(char)('0' + i)}};
-      CHECK(pthread_create(&racers[i].thread, NULL, race, &racers[i]) == 0);
+      CHECK(pthread_create(&racers[i].thread, nullptr, race, &racers[i]) == 0);
     }
     for (int i = 0; i < RACERS; i++)
       while (racers[i].written <= 10 * round)
         sched_yield();
     OK(neap_close(f.db, &err));
     for (int i = 0; i < RACERS; i++)
-      CHECK(pthread_join(racers[i].thread, NULL) == 0);
+      CHECK(pthread_join(racers[i].thread, nullptr) == 0);
     free_fixture(f);
 
     f = open_sample("db");
@@ -248,17 +248,17 @@ TEST(closing_may_race_other_threads) {
 
 static handles inherited;
 
-static void act_as_child(void) {
+static void act_as_child() {
   neap_db *db;
   check_all_closed(inherited, "parent process");
   free_handles(inherited, 0, 1);
-  FAILS(NEAP_LOCKED, "open elsewhere", neap_open("db", NULL, &db, &err));
+  FAILS(NEAP_LOCKED, "open elsewhere", neap_open("db", nullptr, &db, &err));
 }
 
 TEST(a_forked_child_leaves_the_parents_database_alone) {
   inherited = open_handles();
   CHECK(succeeds_in_child(act_as_child));
-  OK(neap_commit(inherited.f.db, inherited.batch, NEAP_COMMIT_SYNCED, NULL, &err));
+  OK(neap_commit(inherited.f.db, inherited.batch, NEAP_COMMIT_SYNCED, nullptr, &err));
   free_handles(inherited, 0, 1);
   fixture f = open_sample("db");
   CHECK(holds(f.space, SAMPLE "d=4 "));

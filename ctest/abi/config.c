@@ -33,28 +33,27 @@ static fixture open_calling(neap_event_callback callback, void *context) {
 }
 
 TEST(freeing_is_heard_as_closing_and_a_null_callback_hears_nothing) {
-  listener heard = {0};
+  listener heard = {};
   fixture f = open_calling(listen, &heard);
   CHECK(heard.closed == 0);
   free_unchanged(f);
   CHECK(heard.closed == 1);
-  free_unchanged(open_calling(NULL, NULL));
+  free_unchanged(open_calling(nullptr, nullptr));
 }
 
 TEST(a_callback_may_read_but_not_write_or_close) {
-  listener heard = {0};
+  listener heard = {};
   fixture f = open_calling(listen, &heard);
   heard.f = &f;
   OK(neap_put(f.space, S("a"), S("1"), &err));
   OK(neap_checkpoint(f.db, &err));
-  heard.f = NULL;
+  heard.f = nullptr;
   CHECK(heard.refusals > 0 && last_sequence(f.db) == f.sequence + 1);
   free_fixture(f);
 }
 
-static void free_database(void *context, neap_level level, const char *message) {
-  (void)level, (void)message;
-  neap_db_free(atomic_exchange((neap_db * _Atomic *)context, NULL));
+static void free_database(void *context, neap_level, const char *) {
+  neap_db_free(atomic_exchange((neap_db * _Atomic *)context, nullptr));
 }
 
 TEST(a_database_freed_in_a_callback_closes_with_its_last_handle) {
@@ -81,11 +80,11 @@ TEST(a_configuration_keeps_its_resources) {
 TEST(metrics_say_what_room_they_need) {
   fixture f = open_sample("db");
   size_t len = 0;
-  GIVES(NEAP_BUFFER_TOO_SMALL, neap_metrics(f.db, NULL, 0, &len, &err));
+  GIVES(NEAP_BUFFER_TOO_SMALL, neap_metrics(f.db, nullptr, 0, &len, &err));
   CHECK(len > 0);
-  REFUSED("db is NULL", neap_metrics(NULL, NULL, 0, &len, &err));
-  REFUSED("buffer is NULL", neap_metrics(f.db, NULL, 1, &len, &err));
-  REFUSED("len is NULL", neap_metrics(f.db, NULL, 0, NULL, &err));
+  REFUSED("db is NULL", neap_metrics(nullptr, nullptr, 0, &len, &err));
+  REFUSED("buffer is NULL", neap_metrics(f.db, nullptr, 1, &len, &err));
+  REFUSED("len is NULL", neap_metrics(f.db, nullptr, 0, nullptr, &err));
   free_unchanged(f);
 }
 
@@ -94,11 +93,11 @@ TEST(bad_configurations_are_refused) {
   neap_resources *resources = (neap_resources *)&resources;
   REFUSED("1048576", neap_resources_new(NEAP_MIN_MEMORY_BUDGET_BYTES - 1, &resources, &err));
   CHECK(!resources);
-  REFUSED("resources is NULL", neap_resources_new(NEAP_MIN_MEMORY_BUDGET_BYTES, NULL, &err));
+  REFUSED("resources is NULL", neap_resources_new(NEAP_MIN_MEMORY_BUDGET_BYTES, nullptr, &err));
   OK(neap_resources_new(NEAP_MIN_MEMORY_BUDGET_BYTES, &resources, &err));
-  REFUSED("config is NULL", neap_config_set_resources(NULL, resources, &err));
-  REFUSED("resources is NULL", neap_config_set_resources(config, NULL, &err));
-  REFUSED("config is NULL", neap_config_set_event_callback(NULL, listen, NULL, &err));
+  REFUSED("config is NULL", neap_config_set_resources(nullptr, resources, &err));
+  REFUSED("resources is NULL", neap_config_set_resources(config, nullptr, &err));
+  REFUSED("config is NULL", neap_config_set_event_callback(nullptr, listen, nullptr, &err));
   neap_resources_free(resources);
   neap_config_free(config);
 }

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { MAX_ENTRIES = 16 };
+static constexpr size_t MAX_ENTRIES = 16;
 
 // What one read gave, and how far `next_is` has come in it.
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 } page;
 
 static neap_status read_page(neap_feed *feed, uint64_t timeout_ms, page *p) {
-  *p = (page){0};
+  *p = (page){};
   return neap_feed_read(feed, timeout_ms, p->buffer, sizeof p->buffer, p->entries, MAX_ENTRIES,
                         &p->count, &err);
 }
@@ -44,11 +44,11 @@ TEST(a_commit_may_span_reads_and_nothing_is_lost_for_want_of_room) {
   fixture f = open_sample("db");
   neap_feed *feed = follow(f);
   neap_batch *batch = neap_batch_new();
-  page p = {0};
+  page p = {};
   OK(neap_batch_put(batch, f.space, S("d"), S("4"), &err));
   OK(neap_batch_put(batch, f.space, S("e"), S("55"), &err));
   OK(neap_batch_put(batch, f.space, S("f"), S("666"), &err));
-  OK(neap_commit(f.db, batch, 0, NULL, &err));
+  OK(neap_commit(f.db, batch, 0, nullptr, &err));
 
   OK(neap_feed_read(feed, 0, p.buffer, sizeof p.buffer, p.entries, 1, &p.count, &err));
   CHECK(p.count == 1 && p.entries[0].flags == 0 && neap_feed_position(feed) == f.sequence);
@@ -79,7 +79,7 @@ static void *wait_twice(void *context) {
   CHECK(next_is(&p, NEAP_CHANGE_DELETE, "s", "a", ""));
   self->has_read = true;
   FAILS(NEAP_CLOSED, "closed", read_page(self->feed, NEAP_FOREVER - 1, &p));
-  return NULL;
+  return nullptr;
 }
 
 static bool sleeps(pid_t thread_id) {
@@ -94,14 +94,14 @@ TEST(a_commit_or_a_close_wakes_a_blocked_read) {
   fixture f = open_sample("db");
   waiter w = {.feed = follow(f)};
   pthread_t thread;
-  CHECK(pthread_create(&thread, NULL, wait_twice, &w) == 0);
+  CHECK(pthread_create(&thread, nullptr, wait_twice, &w) == 0);
   while (!w.thread_id || !sleeps(w.thread_id))
     sched_yield();
   OK(neap_delete(f.space, S("a"), &err));
   while (!w.has_read || !sleeps(w.thread_id))
     sched_yield();
   OK(neap_close(f.db, &err));
-  CHECK(pthread_join(thread, NULL) == 0);
+  CHECK(pthread_join(thread, nullptr) == 0);
   free_fixture(f);
   neap_feed_free(w.feed);
 }
@@ -132,24 +132,25 @@ TEST(bad_feed_calls_change_nothing) {
   neap_feed_entry entry;
   size_t len, count;
   REFUSED("past the last", neap_feed_open(f.db, f.sequence + 1, &feed, &err));
-  CHECK(!feed && neap_feed_position(NULL) == 0);
-  REFUSED("db is NULL", neap_feed_open(NULL, 0, &feed, &err));
-  REFUSED("feed is NULL", neap_feed_open(f.db, 0, NULL, &err));
-  REFUSED("db is NULL", neap_consumer_open(NULL, "new", &feed, &err));
-  REFUSED("name is NULL", neap_consumer_open(f.db, NULL, &feed, &err));
-  REFUSED("feed is NULL", neap_consumer_open(f.db, "new", NULL, &err));
-  REFUSED("name is NULL", neap_consumer_remove(f.db, NULL, &err));
-  REFUSED("db is NULL", neap_consumer_list(NULL, NULL, 0, &len, NULL, 0, &count, &err));
-  REFUSED("positions is NULL", neap_consumer_list(f.db, NULL, 0, &len, NULL, 1, &count, &err));
-  REFUSED("count is NULL", neap_consumer_list(f.db, NULL, 0, &len, NULL, 0, NULL, &err));
+  CHECK(!feed && neap_feed_position(nullptr) == 0);
+  REFUSED("db is NULL", neap_feed_open(nullptr, 0, &feed, &err));
+  REFUSED("feed is NULL", neap_feed_open(f.db, 0, nullptr, &err));
+  REFUSED("db is NULL", neap_consumer_open(nullptr, "new", &feed, &err));
+  REFUSED("name is NULL", neap_consumer_open(f.db, nullptr, &feed, &err));
+  REFUSED("feed is NULL", neap_consumer_open(f.db, "new", nullptr, &err));
+  REFUSED("name is NULL", neap_consumer_remove(f.db, nullptr, &err));
+  REFUSED("db is NULL", neap_consumer_list(nullptr, nullptr, 0, &len, nullptr, 0, &count, &err));
+  REFUSED("positions is NULL",
+          neap_consumer_list(f.db, nullptr, 0, &len, nullptr, 1, &count, &err));
+  REFUSED("count is NULL", neap_consumer_list(f.db, nullptr, 0, &len, nullptr, 0, nullptr, &err));
 
   feed = follow(f);
-  REFUSED("feed is NULL", neap_feed_read(NULL, 0, NULL, 0, &entry, 1, &count, &err));
-  REFUSED("buffer is NULL", neap_feed_read(feed, 0, NULL, 1, &entry, 1, &count, &err));
-  REFUSED("entries is NULL", neap_feed_read(feed, 0, NULL, 0, NULL, 1, &count, &err));
-  REFUSED("max_count is 0", neap_feed_read(feed, 0, NULL, 0, &entry, 0, &count, &err));
-  REFUSED("count is NULL", neap_feed_read(feed, 0, NULL, 0, &entry, 1, NULL, &err));
-  REFUSED("feed is NULL", neap_feed_acknowledge(NULL, 0, &err));
+  REFUSED("feed is NULL", neap_feed_read(nullptr, 0, nullptr, 0, &entry, 1, &count, &err));
+  REFUSED("buffer is NULL", neap_feed_read(feed, 0, nullptr, 1, &entry, 1, &count, &err));
+  REFUSED("entries is NULL", neap_feed_read(feed, 0, nullptr, 0, nullptr, 1, &count, &err));
+  REFUSED("max_count is 0", neap_feed_read(feed, 0, nullptr, 0, &entry, 0, &count, &err));
+  REFUSED("count is NULL", neap_feed_read(feed, 0, nullptr, 0, &entry, 1, nullptr, &err));
+  REFUSED("feed is NULL", neap_feed_acknowledge(nullptr, 0, &err));
   neap_feed_free(feed);
   free_unchanged(f);
 }

@@ -2,16 +2,16 @@
 
 #include "harness.h"
 
-_Thread_local neap_bytes landed_key, landed_value;
+thread_local neap_bytes landed_key, landed_value;
 
 fixture open_sample(const char *path) {
-  return open_sample_with(path, NULL);
+  return open_sample_with(path, nullptr);
 }
 
 fixture open_sample_with(const char *path, const neap_config *config) {
   fixture f;
   OK(neap_open_with(path, "durability=buffered", config, &f.db, &err));
-  OK(neap_space_open(f.db, "s", NULL, &f.space, &err));
+  OK(neap_space_open(f.db, "s", nullptr, &f.space, &err));
   OK(neap_put(f.space, S("b"), S("22"), &err));
   OK(neap_put(f.space, S("c"), S("333"), &err));
   OK(neap_put(f.space, S("a"), S("1"), &err));
@@ -81,7 +81,7 @@ bool yields(neap_iter *iter, const char *text) {
 
 bool holds(neap_space *space, const char *text) {
   neap_iter *iter;
-  OK(neap_iter_open(space, NULL, 0, NULL, 0, 0, &iter, &err));
+  OK(neap_iter_open(space, nullptr, 0, nullptr, 0, 0, &iter, &err));
   return yields(iter, text);
 }
 

@@ -6,22 +6,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_TESTS = 256, TIMEOUT_SECONDS = 300 };
+static constexpr size_t MAX_TESTS = 256;
+static constexpr unsigned TIMEOUT_SECONDS = 300;
 
 static struct test {
   const char *name;
-  void (*run)(void);
+  void (*run)();
 } tests[MAX_TESTS], *current;
 static size_t test_count;
 
-_Thread_local neap_error *err;
+thread_local neap_error *err;
 
-void add_test(const char *name, void (*run)(void)) {
+void add_test(const char *name, void (*run)()) {
   CHECK(test_count < MAX_TESTS);
   tests[test_count++] = (struct test){name, run};
 }
 
-_Noreturn void fail(const char *file, int line, const char *what) {
+[[noreturn]] void fail(const char *file, int line, const char *what) {
   fprintf(stderr, "%s:%d: %s\n", file, line, what);
   _exit(1);
 }
@@ -29,17 +30,17 @@ _Noreturn void fail(const char *file, int line, const char *what) {
 void expect(const char *file, int line, neap_status got, neap_status wanted, const char *words) {
   const char *message = neap_error_message(err);
   bool has_error = neap_error_status(err) == wanted && words && strstr(message, words);
-  if (got != wanted || (words ? !has_error : err != NULL)) {
+  if (got != wanted || (words ? !has_error : err != nullptr)) {
     fprintf(stderr, "wanted %s \"%s\", got %s \"%s\"\n", neap_status_name(wanted),
             words ? words : "", neap_status_name(got), message);
     fail(file, line, "the call ended otherwise");
   }
   neap_error_free(err);
-  err = NULL;
+  err = nullptr;
 }
 
-bool succeeds_in_child(void (*run)(void)) {
-  fflush(NULL);
+bool succeeds_in_child(void (*run)()) {
+  fflush(nullptr);
   pid_t child = fork();
   CHECK(child >= 0);
   if (child == 0) {
@@ -54,7 +55,7 @@ bool succeeds_in_child(void (*run)(void)) {
   return status == 0;
 }
 
-static void run_current(void) {
+static void run_current() {
   CHECK(mkdir(current->name, 0700) == 0 && chdir(current->name) == 0);
   current->run();
   exit(0); // Unlike _exit, this looks for leaks.

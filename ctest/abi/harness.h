@@ -3,7 +3,6 @@
 #ifndef HARNESS_H
 #define HARNESS_H
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +10,8 @@
 #include <neap.h>
 
 #define TEST(name)                                                                                 \
-  static void name(void);                                                                          \
-  __attribute__((constructor)) static void add_##name(void) {                                      \
+  static void name();                                                                              \
+  [[gnu::constructor]] static void add_##name() {                                                  \
     add_test(#name, name);                                                                         \
   }                                                                                                \
   static void name(void)
@@ -21,30 +20,30 @@
 #define S(string) string, strlen(string)
 
 // No value: two arguments.
-#define ABSENT NULL, NEAP_ABSENT
+#define ABSENT nullptr, NEAP_ABSENT
 // A 64-bit integer as bytes: two arguments.
 #define U64(number) &(uint64_t){number}, sizeof(uint64_t)
 
 #define EXPIRY(kind, ms) ((neap_expiry){NEAP_EXPIRY_##kind, ms})
 // The start of the year 2500, as a Unix time.
-#define FAR_MS 16725225600000u
+static constexpr uint64_t FAR_MS = 16'725'225'600'000;
 
 // Every call under test gets `&err`.
-extern _Thread_local neap_error *err;
+extern thread_local neap_error *err;
 
 #define CHECK(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
 // The call returns `status` and sets no error.
-#define GIVES(status, call) expect(__FILE__, __LINE__, call, status, NULL)
+#define GIVES(status, call) expect(__FILE__, __LINE__, call, status, nullptr)
 #define OK(call) GIVES(NEAP_OK, call)
 // The call returns `status`, and sets an error whose message holds `words`.
 #define FAILS(status, words, call) expect(__FILE__, __LINE__, call, status, words)
 #define REFUSED(words, call) FAILS(NEAP_INVALID_ARGUMENT, words, call)
 
-void add_test(const char *name, void (*run)(void));
-_Noreturn void fail(const char *file, int line, const char *what);
+void add_test(const char *name, void (*run)());
+[[noreturn]] void fail(const char *file, int line, const char *what);
 void expect(const char *file, int line, neap_status got, neap_status wanted, const char *words);
 // Runs `run` in a forked child, and returns whether that exits with 0.
-bool succeeds_in_child(void (*run)(void));
+bool succeeds_in_child(void (*run)());
 
 // A database whose space "s" holds SAMPLE.
 typedef struct {
@@ -67,7 +66,7 @@ neap_space *open_view(fixture f);
 uint64_t last_sequence(neap_db *db);
 
 // Where an iterator's moves land.
-extern _Thread_local neap_bytes landed_key, landed_value;
+extern thread_local neap_bytes landed_key, landed_value;
 #define LANDING &landed_key.data, &landed_key.len, &landed_value.data, &landed_value.len, &err
 
 bool equals(neap_bytes bytes, const char *text);

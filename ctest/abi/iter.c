@@ -6,7 +6,7 @@
 
 static neap_iter *open_whole(neap_space *space, uint32_t flags) {
   neap_iter *iter;
-  OK(neap_iter_open(space, NULL, 0, NULL, 0, flags, &iter, &err));
+  OK(neap_iter_open(space, nullptr, 0, nullptr, 0, flags, &iter, &err));
   return iter;
 }
 
@@ -16,7 +16,7 @@ TEST(a_seek_takes_bytes_that_the_iterator_has_just_given) {
   LANDS_ON("b", neap_iter_seek(iter, S("aa"), LANDING));
   LANDS_ON("b", neap_iter_seek(iter, landed_key.data, landed_key.len, LANDING));
   LANDS_ON("b", neap_iter_seek_back(iter, landed_key.data, landed_key.len, LANDING));
-  GIVES(NEAP_DONE, neap_iter_seek_back(iter, NULL, 0, LANDING));
+  GIVES(NEAP_DONE, neap_iter_seek_back(iter, nullptr, 0, LANDING));
   CHECK(yields(iter, SAMPLE));
   free_unchanged(f);
 }
@@ -45,7 +45,7 @@ TEST(a_bulk_step_stops_at_the_count_the_buffer_or_the_end) {
   CHECK(count == 1 && memcmp(buffer, "c333", 4) == 0);
   GIVES(NEAP_DONE, neap_iter_next_many(iter, buffer, sizeof buffer, lens, 4, &count, &err));
 
-  LANDS_ON("a", neap_iter_seek(iter, NULL, 0, LANDING));
+  LANDS_ON("a", neap_iter_seek(iter, nullptr, 0, LANDING));
   OK(neap_iter_next_many(iter, buffer, 6, lens, 4, &count, &err));
   CHECK(count == 1 && yields(iter, "c=333 "));
   free_unchanged(f);
@@ -54,17 +54,17 @@ TEST(a_bulk_step_stops_at_the_count_the_buffer_or_the_end) {
 TEST(bad_iterators_are_not_opened) {
   fixture f = open_sample("db");
   neap_iter *iter = (neap_iter *)&iter;
-  REFUSED("space is NULL", neap_iter_open(NULL, NULL, 0, NULL, 0, 0, &iter, &err));
+  REFUSED("space is NULL", neap_iter_open(nullptr, nullptr, 0, nullptr, 0, 0, &iter, &err));
   CHECK(!iter);
-  REFUSED("lower is NULL", neap_iter_open(f.space, NULL, 1, NULL, 0, 0, &iter, &err));
-  REFUSED("limit", neap_iter_open(f.space, NULL, 0, "z", SIZE_MAX, 0, &iter, &err));
-  REFUSED("unknown flags 0x4", neap_iter_open(f.space, NULL, 0, NULL, 0, 4, &iter, &err));
-  REFUSED("iter is NULL", neap_iter_open(f.space, NULL, 0, NULL, 0, 0, NULL, &err));
-  REFUSED("space is NULL", neap_iter_open_prefix(NULL, S("a"), 0, &iter, &err));
-  REFUSED("prefix is NULL", neap_iter_open_prefix(f.space, NULL, 1, 0, &iter, &err));
+  REFUSED("lower is NULL", neap_iter_open(f.space, nullptr, 1, nullptr, 0, 0, &iter, &err));
+  REFUSED("limit", neap_iter_open(f.space, nullptr, 0, "z", SIZE_MAX, 0, &iter, &err));
+  REFUSED("unknown flags 0x4", neap_iter_open(f.space, nullptr, 0, nullptr, 0, 4, &iter, &err));
+  REFUSED("iter is NULL", neap_iter_open(f.space, nullptr, 0, nullptr, 0, 0, nullptr, &err));
+  REFUSED("space is NULL", neap_iter_open_prefix(nullptr, S("a"), 0, &iter, &err));
+  REFUSED("prefix is NULL", neap_iter_open_prefix(f.space, nullptr, 1, 0, &iter, &err));
   REFUSED("limit", neap_iter_open_prefix(f.space, "a", SIZE_MAX, 0, &iter, &err));
   REFUSED("unknown flags 0x4", neap_iter_open_prefix(f.space, S("a"), 4, &iter, &err));
-  REFUSED("iter is NULL", neap_iter_open_prefix(f.space, S("a"), 0, NULL, &err));
+  REFUSED("iter is NULL", neap_iter_open_prefix(f.space, S("a"), 0, nullptr, &err));
   free_unchanged(f);
 }
 
@@ -73,24 +73,24 @@ TEST(bad_moves_leave_an_iterator_where_it_is) {
   neap_iter *iter = open_whole(f.space, 0);
   const void *data;
   size_t len;
-  REFUSED("iter is NULL", neap_iter_next(NULL, LANDING));
-  REFUSED("iter is NULL", neap_iter_prev(NULL, LANDING));
-  REFUSED("iter is NULL", neap_iter_seek(NULL, S("b"), LANDING));
-  REFUSED("iter is NULL", neap_iter_seek_back(NULL, S("b"), LANDING));
-  REFUSED("key or key_len", neap_iter_next(iter, NULL, &len, &data, &len, &err));
-  REFUSED("key or key_len", neap_iter_prev(iter, &data, NULL, &data, &len, &err));
-  REFUSED("value or value_len", neap_iter_seek(iter, S("b"), &data, &len, NULL, &len, &err));
-  REFUSED("target is NULL", neap_iter_seek(iter, NULL, 1, LANDING));
+  REFUSED("iter is NULL", neap_iter_next(nullptr, LANDING));
+  REFUSED("iter is NULL", neap_iter_prev(nullptr, LANDING));
+  REFUSED("iter is NULL", neap_iter_seek(nullptr, S("b"), LANDING));
+  REFUSED("iter is NULL", neap_iter_seek_back(nullptr, S("b"), LANDING));
+  REFUSED("key or key_len", neap_iter_next(iter, nullptr, &len, &data, &len, &err));
+  REFUSED("key or key_len", neap_iter_prev(iter, &data, nullptr, &data, &len, &err));
+  REFUSED("value or value_len", neap_iter_seek(iter, S("b"), &data, &len, nullptr, &len, &err));
+  REFUSED("target is NULL", neap_iter_seek(iter, nullptr, 1, LANDING));
   REFUSED("limit", neap_iter_seek_back(iter, "b", SIZE_MAX, LANDING));
 
   char buffer[16];
   neap_entry_lens lens;
-  REFUSED("iter is NULL", neap_iter_next_many(NULL, buffer, 16, &lens, 1, &len, &err));
-  REFUSED("buffer is NULL", neap_iter_next_many(iter, NULL, 16, &lens, 1, &len, &err));
-  REFUSED("lens is NULL", neap_iter_next_many(iter, buffer, 16, NULL, 1, &len, &err));
+  REFUSED("iter is NULL", neap_iter_next_many(nullptr, buffer, 16, &lens, 1, &len, &err));
+  REFUSED("buffer is NULL", neap_iter_next_many(iter, nullptr, 16, &lens, 1, &len, &err));
+  REFUSED("lens is NULL", neap_iter_next_many(iter, buffer, 16, nullptr, 1, &len, &err));
   REFUSED("max_count is 0", neap_iter_next_many(iter, buffer, 16, &lens, 0, &len, &err));
   REFUSED("limit", neap_iter_next_many(iter, buffer, 16, &lens, SIZE_MAX, &len, &err));
-  REFUSED("count is NULL", neap_iter_next_many(iter, buffer, 16, &lens, 1, NULL, &err));
+  REFUSED("count is NULL", neap_iter_next_many(iter, buffer, 16, &lens, 1, nullptr, &err));
   CHECK(yields(iter, SAMPLE));
   free_unchanged(f);
 }

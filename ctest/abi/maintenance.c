@@ -24,34 +24,34 @@ static int32_t close_the_database(void *db, uint64_t done_bytes, uint64_t total_
 TEST(bad_arguments_make_no_backup) {
   fixture f = open_sample("db");
   uint64_t sequence;
-  REFUSED("db is NULL", neap_verify(NULL, NULL, NULL, &err));
-  REFUSED("db is NULL", neap_backup(NULL, "copy", 0, NULL, NULL, &sequence, &err));
-  REFUSED("path is NULL", neap_backup(f.db, NULL, 0, NULL, NULL, &sequence, &err));
-  REFUSED("empty", neap_backup(f.db, "", 0, NULL, NULL, &sequence, &err));
+  REFUSED("db is NULL", neap_verify(nullptr, nullptr, nullptr, &err));
+  REFUSED("db is NULL", neap_backup(nullptr, "copy", 0, nullptr, nullptr, &sequence, &err));
+  REFUSED("path is NULL", neap_backup(f.db, nullptr, 0, nullptr, nullptr, &sequence, &err));
+  REFUSED("empty", neap_backup(f.db, "", 0, nullptr, nullptr, &sequence, &err));
   for (uint32_t flag = NEAP_BACKUP_NO_LINKS << 1; flag; flag <<= 1)
-    REFUSED("flags", neap_backup(f.db, "copy", flag, NULL, NULL, &sequence, &err));
+    REFUSED("flags", neap_backup(f.db, "copy", flag, nullptr, nullptr, &sequence, &err));
   CHECK(access("copy", F_OK) != 0);
   free_unchanged(f);
 }
 
 TEST(a_backup_needs_no_outputs_and_its_path_is_any_bytes) {
   fixture f = open_sample("db");
-  OK(neap_backup(f.db, "\xff", 0, NULL, NULL, NULL, NULL));
+  OK(neap_backup(f.db, "\xff", 0, nullptr, nullptr, nullptr, nullptr));
   free_unchanged(f);
-  free_unchanged(reopen("\xff", NULL));
+  free_unchanged(reopen("\xff", nullptr));
 }
 
 TEST(a_failed_repair_gives_no_report) {
   free_fixture(open_sample("db"));
   neap_report *reports[5];
-  memset(reports, 0xff, sizeof reports);
-  REFUSED("report is NULL", neap_repair("db", "new", NULL, NULL, NULL, &err));
-  REFUSED("path is NULL", neap_repair(NULL, "new", NULL, NULL, &reports[0], &err));
-  REFUSED("is NULL", neap_repair("db", NULL, NULL, NULL, &reports[1], &err));
-  REFUSED("empty", neap_repair("db", "", NULL, NULL, &reports[2], &err));
-  GIVES(NEAP_NOT_FOUND, neap_repair("missing", "new", NULL, NULL, &reports[3], &err));
+  memset((void *)reports, 0xff, sizeof reports);
+  REFUSED("report is NULL", neap_repair("db", "new", nullptr, nullptr, nullptr, &err));
+  REFUSED("path is NULL", neap_repair(nullptr, "new", nullptr, nullptr, &reports[0], &err));
+  REFUSED("is NULL", neap_repair("db", nullptr, nullptr, nullptr, &reports[1], &err));
+  REFUSED("empty", neap_repair("db", "", nullptr, nullptr, &reports[2], &err));
+  GIVES(NEAP_NOT_FOUND, neap_repair("missing", "new", nullptr, nullptr, &reports[3], &err));
   CHECK(access("new", F_OK) != 0);
-  GIVES(NEAP_CANCELLED, neap_repair("db", "new", answer, &(int32_t){1}, &reports[4], NULL));
+  GIVES(NEAP_CANCELLED, neap_repair("db", "new", answer, &(int32_t){1}, &reports[4], nullptr));
   for (size_t i = 0; i < 5; i++)
     CHECK(!reports[i]);
 }
@@ -65,21 +65,21 @@ TEST(a_report_is_read_in_any_order_and_its_bytes_are_never_null) {
 
   neap_report *report;
   neap_finding finding;
-  OK(neap_repair("db", "new", NULL, NULL, &report, &err));
+  OK(neap_repair("db", "new", nullptr, nullptr, &report, &err));
   GIVES(NEAP_DONE, neap_report_finding(report, SIZE_MAX, &finding, &err));
   GIVES(NEAP_DONE, neap_report_finding(report, 1, &finding, &err));
   OK(neap_report_finding(report, 0, &finding, &err));
-  REFUSED("report is NULL", neap_report_finding(NULL, 0, &(neap_finding){0}, &err));
-  REFUSED("finding is NULL", neap_report_finding(report, 0, NULL, &err));
+  REFUSED("report is NULL", neap_report_finding(nullptr, 0, &(neap_finding){}, &err));
+  REFUSED("finding is NULL", neap_report_finding(report, 0, nullptr, &err));
   CHECK(finding.kind == NEAP_LOSS_CONSUMER && equals(finding.lower, "reader"));
   CHECK(finding.space.data && finding.upper.data && strstr(finding.message, "reader"));
   neap_report_free(report);
-  neap_report_free(NULL);
+  neap_report_free(nullptr);
 }
 
 TEST(any_answer_but_zero_cancels) {
   fixture f = open_sample("db");
-  OK(neap_verify(f.db, answer, &(int32_t){0}, &err));
+  OK(neap_verify(f.db, answer, &(int32_t){}, &err));
   FAILS(NEAP_CANCELLED, "cancelled", neap_verify(f.db, answer, &(int32_t){-1}, &err));
   FAILS(NEAP_CANCELLED, "cancelled", neap_verify(f.db, answer, &(int32_t){256}, &err));
   free_unchanged(f);
@@ -90,7 +90,8 @@ TEST(a_progress_callback_may_write_and_close) {
   uint64_t sequence;
   OK(neap_backup(f.db, "copy", 0, write_a_note, f.space, &sequence, &err));
   CHECK(sequence == f.sequence && holds(f.space, SAMPLE "note=x "));
-  FAILS(NEAP_CLOSED, "closed", neap_backup(f.db, "copy", 0, close_the_database, f.db, NULL, &err));
+  FAILS(NEAP_CLOSED, "closed",
+        neap_backup(f.db, "copy", 0, close_the_database, f.db, nullptr, &err));
   free_fixture(f);
-  free_unchanged(reopen("copy", NULL));
+  free_unchanged(reopen("copy", nullptr));
 }

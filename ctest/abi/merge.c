@@ -16,9 +16,9 @@ TEST(a_merged_value_outlives_its_database) {
 
 TEST(bad_merges_change_nothing) {
   fixture f = open_sample("db");
-  REFUSED("space is NULL", neap_merge(NULL, S("n"), NEAP_MERGE_ADD, U64(1), &err));
-  REFUSED("key is NULL", neap_merge(f.space, NULL, 1, NEAP_MERGE_ADD, U64(1), &err));
-  REFUSED("operand is NULL", neap_merge(f.space, S("n"), NEAP_MERGE_ADD, NULL, 8, &err));
+  REFUSED("space is NULL", neap_merge(nullptr, S("n"), NEAP_MERGE_ADD, U64(1), &err));
+  REFUSED("key is NULL", neap_merge(f.space, nullptr, 1, NEAP_MERGE_ADD, U64(1), &err));
+  REFUSED("operand is NULL", neap_merge(f.space, S("n"), NEAP_MERGE_ADD, nullptr, 8, &err));
   REFUSED("limit", neap_merge(f.space, S("n"), NEAP_MERGE_APPEND, "x", SIZE_MAX, &err));
   REFUSED("unknown merge op 0", neap_merge(f.space, S("n"), 0, U64(1), &err));
   REFUSED("operand is 3 bytes", neap_merge(f.space, S("n"), NEAP_MERGE_MAX, S("one"), &err));
@@ -28,10 +28,10 @@ TEST(bad_merges_change_nothing) {
   size_t len;
   const uint32_t add = NEAP_MERGE_ADD;
   REFUSED("value_len is NULL",
-          neap_merge_and_get(f.space, S("n"), add, U64(1), &pinned, &value, NULL, &err));
+          neap_merge_and_get(f.space, S("n"), add, U64(1), &pinned, &value, nullptr, &err));
   CHECK(!pinned);
   REFUSED("pinned is NULL",
-          neap_merge_and_get(f.space, S("n"), add, U64(1), NULL, &value, &len, &err));
+          neap_merge_and_get(f.space, S("n"), add, U64(1), nullptr, &value, &len, &err));
 
   neap_batch *batch = neap_batch_new();
   REFUSED("unknown merge op 5", neap_batch_merge(batch, f.space, S("n"), 5, U64(1), &err));

@@ -28,18 +28,18 @@ TEST(a_path_is_any_bytes_and_options_may_be_empty) {
 TEST(a_failed_open_gives_no_handle) {
   neap_db *missing = (neap_db *)&missing, *failed = missing;
   GIVES(NEAP_NOT_FOUND, neap_open("db", "create=false", &missing, &err));
-  FAILS(NEAP_IO, "no/parent", neap_open("no/parent", NULL, &failed, &err));
+  FAILS(NEAP_IO, "no/parent", neap_open("no/parent", nullptr, &failed, &err));
   CHECK(!missing && !failed);
 }
 
 TEST(bad_arguments_create_no_database) {
   neap_db *db = (neap_db *)&db;
-  REFUSED("path is NULL", neap_open(NULL, NULL, &db, &err));
+  REFUSED("path is NULL", neap_open(nullptr, nullptr, &db, &err));
   CHECK(!db);
-  REFUSED("db is NULL", neap_open("db", NULL, NULL, &err));
+  REFUSED("db is NULL", neap_open("db", nullptr, nullptr, &err));
   REFUSED("allowed: create, durability", neap_open("db", "colour=red", &db, &err));
   REFUSED("synced or buffered", neap_open("db", "durability=some", &db, &err));
   REFUSED("options is not UTF-8", neap_open("db", "\xff", &db, &err));
-  GIVES(NEAP_INVALID_ARGUMENT, neap_open("db", "colour=red", &db, NULL));
+  GIVES(NEAP_INVALID_ARGUMENT, neap_open("db", "colour=red", &db, nullptr));
   CHECK(access("db", F_OK) != 0);
 }

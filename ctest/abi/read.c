@@ -3,7 +3,7 @@
 #include "harness.h"
 
 // Several checksummed chunks.
-enum { BIG = 200000 };
+static constexpr size_t BIG = 200000;
 
 TEST(a_get_fills_the_buffer_or_says_what_it_needs) {
   fixture f = open_sample("db");
@@ -11,7 +11,7 @@ TEST(a_get_fills_the_buffer_or_says_what_it_needs) {
   size_t len = 0;
   GIVES(NEAP_BUFFER_TOO_SMALL, neap_get(f.space, S("c"), buffer, 2, &len, &err));
   CHECK(len == 3 && strcmp(buffer, "....") == 0);
-  GIVES(NEAP_BUFFER_TOO_SMALL, neap_get(f.space, S("a"), NULL, 0, &len, &err));
+  GIVES(NEAP_BUFFER_TOO_SMALL, neap_get(f.space, S("a"), nullptr, 0, &len, &err));
   CHECK(len == 1);
   OK(neap_get(f.space, S("c"), buffer, 3, &len, &err));
   CHECK(len == 3 && strcmp(buffer, "333.") == 0);
@@ -30,7 +30,7 @@ TEST(a_part_may_start_at_the_greatest_offset) {
 
 TEST(many_values_are_packed_until_one_does_not_fit) {
   fixture f = open_sample("db");
-  const neap_bytes keys[] = {{S("c")}, {NULL, 0}, {S("b")}, {S("a")}, {S("d")}};
+  const neap_bytes keys[] = {{S("c")}, {nullptr, 0}, {S("b")}, {S("a")}, {S("d")}};
   char buffer[6];
   size_t lens[5], done;
   OK(neap_get_many(f.space, keys, 5, buffer, sizeof buffer, lens, &done, &err));
@@ -40,7 +40,7 @@ TEST(many_values_are_packed_until_one_does_not_fit) {
   memset(lens, 0, sizeof lens);
   GIVES(NEAP_BUFFER_TOO_SMALL, neap_get_many(f.space, keys, 5, buffer, 4, lens, &done, &err));
   CHECK(done == 2 && memcmp(lens, (size_t[]){3, NEAP_ABSENT, 2, 0, 0}, sizeof lens) == 0);
-  OK(neap_get_many(f.space, NULL, 0, NULL, 0, NULL, &done, &err));
+  OK(neap_get_many(f.space, nullptr, 0, nullptr, 0, nullptr, &done, &err));
   CHECK(done == 0);
   free_unchanged(f);
 }
@@ -69,54 +69,54 @@ TEST(bad_reads_are_refused) {
   fixture f = open_sample("db");
   char buffer[8];
   size_t len;
-  REFUSED("space is NULL", neap_get(NULL, S("a"), buffer, 8, &len, &err));
-  REFUSED("key is NULL", neap_get(f.space, NULL, 1, buffer, 8, &len, &err));
+  REFUSED("space is NULL", neap_get(nullptr, S("a"), buffer, 8, &len, &err));
+  REFUSED("key is NULL", neap_get(f.space, nullptr, 1, buffer, 8, &len, &err));
   REFUSED("limit", neap_get(f.space, "a", SIZE_MAX, buffer, 8, &len, &err));
-  REFUSED("buffer is NULL", neap_get(f.space, S("a"), NULL, 8, &len, &err));
+  REFUSED("buffer is NULL", neap_get(f.space, S("a"), nullptr, 8, &len, &err));
   REFUSED("length of buffer", neap_get(f.space, S("a"), buffer, SIZE_MAX, &len, &err));
-  REFUSED("value_len is NULL", neap_get(f.space, S("a"), buffer, 8, NULL, &err));
+  REFUSED("value_len is NULL", neap_get(f.space, S("a"), buffer, 8, nullptr, &err));
 
-  REFUSED("space is NULL", neap_exists(NULL, S("a"), &err));
+  REFUSED("space is NULL", neap_exists(nullptr, S("a"), &err));
   REFUSED("limit", neap_exists(f.space, "a", SIZE_MAX, &err));
-  REFUSED("space is NULL", neap_value_len(NULL, S("a"), &len, &err));
+  REFUSED("space is NULL", neap_value_len(nullptr, S("a"), &len, &err));
   REFUSED("limit", neap_value_len(f.space, "a", SIZE_MAX, &len, &err));
-  REFUSED("value_len is NULL", neap_value_len(f.space, S("a"), NULL, &err));
+  REFUSED("value_len is NULL", neap_value_len(f.space, S("a"), nullptr, &err));
 
-  REFUSED("space is NULL", neap_get_part(NULL, S("a"), 0, buffer, 8, &len, &err));
+  REFUSED("space is NULL", neap_get_part(nullptr, S("a"), 0, buffer, 8, &len, &err));
   REFUSED("limit", neap_get_part(f.space, "a", SIZE_MAX, 0, buffer, 8, &len, &err));
-  REFUSED("buffer is NULL", neap_get_part(f.space, S("a"), 0, NULL, 8, &len, &err));
-  REFUSED("copied is NULL", neap_get_part(f.space, S("a"), 0, buffer, 8, NULL, &err));
+  REFUSED("buffer is NULL", neap_get_part(f.space, S("a"), 0, nullptr, 8, &len, &err));
+  REFUSED("copied is NULL", neap_get_part(f.space, S("a"), 0, buffer, 8, nullptr, &err));
 
   neap_pinned *pinned = (neap_pinned *)&pinned;
   const void *value;
-  REFUSED("space is NULL", neap_get_pinned(NULL, S("a"), &pinned, &value, &len, &err));
+  REFUSED("space is NULL", neap_get_pinned(nullptr, S("a"), &pinned, &value, &len, &err));
   CHECK(!pinned);
   REFUSED("limit", neap_get_pinned(f.space, "a", SIZE_MAX, &pinned, &value, &len, &err));
-  REFUSED("pinned is NULL", neap_get_pinned(f.space, S("a"), NULL, &value, &len, &err));
-  REFUSED("value or value_len", neap_get_pinned(f.space, S("a"), &pinned, NULL, &len, &err));
-  REFUSED("value or value_len", neap_get_pinned(f.space, S("a"), &pinned, &value, NULL, &err));
+  REFUSED("pinned is NULL", neap_get_pinned(f.space, S("a"), nullptr, &value, &len, &err));
+  REFUSED("value or value_len", neap_get_pinned(f.space, S("a"), &pinned, nullptr, &len, &err));
+  REFUSED("value or value_len", neap_get_pinned(f.space, S("a"), &pinned, &value, nullptr, &err));
 
   uint64_t number;
-  REFUSED("space is NULL", neap_estimate(NULL, NULL, 0, NULL, 0, &number, &number, &err));
-  REFUSED("limit", neap_estimate(f.space, "a", SIZE_MAX, NULL, 0, &number, &number, &err));
-  REFUSED("keys is NULL", neap_estimate(f.space, NULL, 0, NULL, 0, NULL, &number, &err));
-  REFUSED("bytes is NULL", neap_estimate(f.space, NULL, 0, NULL, 0, &number, NULL, &err));
+  REFUSED("space is NULL", neap_estimate(nullptr, nullptr, 0, nullptr, 0, &number, &number, &err));
+  REFUSED("limit", neap_estimate(f.space, "a", SIZE_MAX, nullptr, 0, &number, &number, &err));
+  REFUSED("keys is NULL", neap_estimate(f.space, nullptr, 0, nullptr, 0, nullptr, &number, &err));
+  REFUSED("bytes is NULL", neap_estimate(f.space, nullptr, 0, nullptr, 0, &number, nullptr, &err));
   free_unchanged(f);
 }
 
 TEST(one_bad_key_refuses_a_read_of_many) {
   fixture f = open_sample("db");
-  const neap_bytes null[] = {{S("a")}, {NULL, 1}}, huge[] = {{S("a")}, {"b", SIZE_MAX}};
+  const neap_bytes null[] = {{S("a")}, {nullptr, 1}}, huge[] = {{S("a")}, {"b", SIZE_MAX}};
   char buffer[8];
   size_t lens[2], done = 1;
   REFUSED("key is NULL", neap_get_many(f.space, null, 2, buffer, 8, lens, &done, &err));
   CHECK(done == 0);
   REFUSED("length of key ", neap_get_many(f.space, huge, 2, buffer, 8, lens, &done, &err));
   REFUSED("length of keys", neap_get_many(f.space, null, SIZE_MAX, buffer, 8, lens, &done, &err));
-  REFUSED("space is NULL", neap_get_many(NULL, null, 1, buffer, 8, lens, &done, &err));
-  REFUSED("keys is NULL", neap_get_many(f.space, NULL, 1, buffer, 8, lens, &done, &err));
-  REFUSED("buffer is NULL", neap_get_many(f.space, null, 1, NULL, 8, lens, &done, &err));
-  REFUSED("value_lens is NULL", neap_get_many(f.space, null, 1, buffer, 8, NULL, &done, &err));
-  REFUSED("done is NULL", neap_get_many(f.space, null, 1, buffer, 8, lens, NULL, &err));
+  REFUSED("space is NULL", neap_get_many(nullptr, null, 1, buffer, 8, lens, &done, &err));
+  REFUSED("keys is NULL", neap_get_many(f.space, nullptr, 1, buffer, 8, lens, &done, &err));
+  REFUSED("buffer is NULL", neap_get_many(f.space, null, 1, nullptr, 8, lens, &done, &err));
+  REFUSED("value_lens is NULL", neap_get_many(f.space, null, 1, buffer, 8, nullptr, &done, &err));
+  REFUSED("done is NULL", neap_get_many(f.space, null, 1, buffer, 8, lens, nullptr, &err));
   free_unchanged(f);
 }

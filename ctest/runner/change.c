@@ -38,7 +38,7 @@ neap_expiry expiry_arg(size_t index) {
     return (neap_expiry){NEAP_EXPIRY_UNSET, 0};
   char *ms = memcpy(scratch(args[index].len + 1), text(index), args[index].len);
   const char *kind = strsep(&ms, ":");
-  return (neap_expiry){choose(kind, EXPIRIES, COUNT(EXPIRIES)), ms ? strtoull(ms, NULL, 10) : 0};
+  return (neap_expiry){choose(kind, EXPIRIES, COUNT(EXPIRIES)), ms ? strtoull(ms, nullptr, 10) : 0};
 }
 
 uint32_t op_arg(size_t index) {
@@ -67,11 +67,11 @@ void say_change(neap_change change) {
   if (change.kind == NEAP_CHANGE_PUT || change.kind == NEAP_CHANGE_EXPIRED)
     say_text(expiry_text(change.expiry));
   else
-    say_text(change.kind == NEAP_CHANGE_MERGE ? OPS[change.mode] : NULL);
+    say_text(change.kind == NEAP_CHANGE_MERGE ? OPS[change.mode] : nullptr);
 }
 
 neap_bytes pack(neap_packed_change *change, size_t value_index) {
-  neap_bytes key = args[2], value = value_index ? args[value_index] : (neap_bytes){0};
+  neap_bytes key = args[2], value = value_index ? args[value_index] : (neap_bytes){};
   change->key_len = key.len;
   change->value_len = value.len;
   if (!value.data)

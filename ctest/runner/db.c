@@ -20,13 +20,12 @@ typedef struct event {
 static pthread_mutex_t events_lock = PTHREAD_MUTEX_INITIALIZER;
 static event *first_event, **events_end = &first_event;
 
-static void note_event(void *context, neap_level level, const char *message) {
-  (void)context;
+static void note_event(void *, neap_level level, const char *message) {
   size_t size = strlen(message) + 1;
   event *noted = malloc(sizeof *noted + size);
   if (!noted)
     give_up("out of memory", message);
-  *noted = (event){NULL, level};
+  *noted = (event){nullptr, level};
   memcpy(noted->message, message, size);
   pthread_mutex_lock(&events_lock);
   *events_end = noted;
@@ -61,11 +60,11 @@ COMMAND(open) {
   static const char SHARING[] = "resources=";
   const size_t sharing_len = strlen(SHARING);
   neap_config *config = neap_config_new();
-  const char *options = NULL;
+  const char *options = nullptr;
   bool is_configured = false;
   for (size_t i = 2; i < arg_count; i++) {
     if (strcmp(text(i), "events=true") == 0) {
-      neap_config_set_event_callback(config, note_event, NULL, &err);
+      neap_config_set_event_callback(config, note_event, nullptr, &err);
       is_configured = true;
     } else if (strncmp(text(i), SHARING, sharing_len) == 0) {
       neap_config_set_resources(config, handle_named(text(i) + sharing_len, RESOURCES), &err);

@@ -2,11 +2,11 @@
 
 #include "runner.h"
 
-enum { MAX_COMMANDS = 256 };
+static constexpr size_t MAX_COMMANDS = 256;
 
 static struct {
   const char *name;
-  neap_status (*run)(void);
+  neap_status (*run)();
 } commands[MAX_COMMANDS];
 static size_t command_count;
 
@@ -20,14 +20,14 @@ static block *latest_block;
 neap_error *err;
 bool prefers_bulk;
 
-void add_command(const char *name, neap_status (*run)(void)) {
+void add_command(const char *name, neap_status (*run)()) {
   if (command_count == MAX_COMMANDS)
     give_up("no room for the command", name);
   commands[command_count].name = name;
   commands[command_count++].run = run;
 }
 
-_Noreturn void give_up(const char *problem, const char *subject) {
+[[noreturn]] void give_up(const char *problem, const char *subject) {
   fprintf(stderr, "%s: %s\n", problem, subject);
   _Exit(2);
 }
@@ -41,7 +41,7 @@ void *scratch(size_t len) {
   return made->bytes;
 }
 
-static void free_scratch(void) {
+static void free_scratch() {
   while (latest_block) {
     block *earlier = latest_block->earlier;
     free(latest_block);
@@ -63,7 +63,7 @@ static neap_status run(char *line) {
 // Holds the library to its word that failures set an error, and that nothing else does.
 static void check_error(neap_status status) {
   bool is_answer = status <= NEAP_CONFLICT || status == NEAP_TIMEOUT;
-  if (is_answer ? err != NULL : neap_error_status(err) != status)
+  if (is_answer ? err != nullptr : neap_error_status(err) != status)
     give_up("the error does not suit the status", neap_status_name(status));
 }
 
@@ -83,18 +83,18 @@ static void answer(char *line) {
   fflush(stdout);
 
   neap_error_free(err);
-  err = NULL;
+  err = nullptr;
   free(said);
   free_scratch();
 }
 
-int main(void) {
+int main() {
   const char *bulk = getenv("RUNNER_BULK");
   prefers_bulk = bulk && strcmp(bulk, "1") == 0;
-  char *line = NULL;
+  char *line = nullptr;
   size_t capacity = 0;
   while (getline(&line, &capacity, stdin) > 0) {
-    line[strcspn(line, "\n")] = 0;
+    *strchrnul(line, '\n') = 0;
     answer(line);
   }
   free(line);

@@ -2,7 +2,7 @@
 
 #include "runner.h"
 
-enum { MAX_REPORTS = 1024 };
+static constexpr size_t MAX_REPORTS = 1024;
 
 static const char *const LOSSES[] = {
     [NEAP_LOSS_KEY] = "key",
@@ -11,7 +11,9 @@ static const char *const LOSSES[] = {
     [NEAP_LOSS_CONSUMER] = "consumer",
 };
 
-static struct { uint64_t done_bytes, total_bytes; } reports[MAX_REPORTS];
+static struct {
+  uint64_t done_bytes, total_bytes;
+} reports[MAX_REPORTS];
 static size_t report_count;
 
 typedef struct {
@@ -30,7 +32,7 @@ static int32_t note_progress(void *cancel_at, uint64_t done_bytes, uint64_t tota
 
 static settings settings_from(size_t index) {
   static const char CANCEL_AT[] = "cancel_at=";
-  settings given = {0, NULL, UINT64_MAX};
+  settings given = {0, nullptr, UINT64_MAX};
   report_count = 0;
   for (; index < arg_count; index++) {
     if (strcmp(text(index), "links=false") == 0)
@@ -38,7 +40,7 @@ static settings settings_from(size_t index) {
     else if (strcmp(text(index), "progress=true") == 0)
       given.progress = note_progress;
     else if (strncmp(text(index), CANCEL_AT, strlen(CANCEL_AT)) == 0)
-      given.cancel_at = strtoull(text(index) + strlen(CANCEL_AT), NULL, 10);
+      given.cancel_at = strtoull(text(index) + strlen(CANCEL_AT), nullptr, 10);
     else
       give_up("unknown option", text(index));
   }

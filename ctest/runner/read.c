@@ -37,16 +37,16 @@ neap_status get_many(neap_transaction *transaction, size_t index) {
 }
 
 COMMAND(get) {
-  return get_one(NULL, 0);
+  return get_one(nullptr, 0);
 }
 
 COMMAND(get_many) {
-  return get_many(NULL, 0);
+  return get_many(nullptr, 0);
 }
 
 COMMAND(get_pinned) {
   neap_pinned *pinned;
-  neap_bytes value = {0};
+  neap_bytes value = {};
   neap_status status =
       neap_get_pinned(handle(0, SPACE), BYTES(1), &pinned, &value.data, &value.len, &err);
   status = say_if_found(status, value.data, value.len);
@@ -71,13 +71,13 @@ COMMAND(value_len) {
   size_t len;
   neap_status status = neap_value_len(handle(0, SPACE), BYTES(1), &len, &err);
   if (status != NEAP_OK)
-    return say_if_found(status, NULL, 0);
+    return say_if_found(status, nullptr, 0);
   say_number(len);
   return NEAP_OK;
 }
 
 COMMAND(expiry) {
-  neap_expiry expiry = {0};
+  neap_expiry expiry = {};
   neap_status status = neap_get_expiry(handle(0, SPACE), BYTES(1), &expiry, &err);
   const char *spelled = expiry_text(expiry);
   return say_if_found(status, spelled, strlen(spelled));
@@ -88,7 +88,7 @@ COMMAND(expiry_many) {
   neap_expiry *expiries = memset(scratch(count * sizeof *expiries), 0xff, count * sizeof *expiries);
   neap_status status = neap_get_expiry_many(handle(0, SPACE), args + 1, count, expiries, &err);
   for (size_t i = 0; status == NEAP_OK && i < count; i++)
-    say_text(expiries[i].kind == NEAP_EXPIRY_UNSET ? NULL : expiry_text(expiries[i]));
+    say_text(expiries[i].kind == NEAP_EXPIRY_UNSET ? nullptr : expiry_text(expiries[i]));
   return status;
 }
 

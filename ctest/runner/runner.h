@@ -3,7 +3,6 @@
 #ifndef RUNNER_H
 #define RUNNER_H
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +11,8 @@
 
 // Defines a command. Each underscore in `name` is a hyphen in the cases.
 #define COMMAND(name)                                                                              \
-  static neap_status command_##name(void);                                                         \
-  __attribute__((constructor)) static void add_##name(void) {                                      \
+  static neap_status command_##name();                                                             \
+  [[gnu::constructor]] static void add_##name() {                                                  \
     add_command(#name, command_##name);                                                            \
   }                                                                                                \
   static neap_status command_##name(void)
@@ -30,8 +29,8 @@ extern neap_error *err;
 // Whether to use the bulk calls where the API has two forms. RUNNER_BULK=1 asks for that.
 extern bool prefers_bulk;
 
-void add_command(const char *name, neap_status (*run)(void));
-_Noreturn void give_up(const char *problem, const char *subject);
+void add_command(const char *name, neap_status (*run)());
+[[noreturn]] void give_up(const char *problem, const char *subject);
 // Zeroed memory that lasts until the command has been answered.
 void *scratch(size_t len);
 

@@ -3,7 +3,7 @@
 #include "runner.h"
 
 COMMAND(space) {
-  const char *options = NULL;
+  const char *options = nullptr;
   for (size_t i = 3; i < arg_count; i++)
     options = with_option(options, text(i));
   neap_space *space;
@@ -40,12 +40,12 @@ static neap_status say_usage(neap_status status, const neap_usage *usage) {
 }
 
 COMMAND(db_usage) {
-  neap_usage usage = {0};
+  neap_usage usage = {};
   return say_usage(neap_db_usage(handle(0, DB), &usage, &err), &usage);
 }
 
 COMMAND(space_usage) {
-  neap_usage usage = {0};
+  neap_usage usage = {};
   return say_usage(neap_space_usage(handle(0, SPACE), &usage, &err), &usage);
 }
 

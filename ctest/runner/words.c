@@ -16,7 +16,7 @@ static int digit_value(char digit) {
 
 static neap_bytes decode(const char *word) {
   if (*word == '-')
-    return (neap_bytes){NULL, NEAP_ABSENT};
+    return (neap_bytes){nullptr, NEAP_ABSENT};
   size_t len = strlen(word) / 2;
   unsigned char *bytes = scratch(len + 1);
   for (size_t i = 0; i < len; i++)
@@ -40,7 +40,7 @@ const char *text(size_t index) {
 }
 
 uint64_t number(size_t index) {
-  return strtoull(text(index), NULL, 10);
+  return strtoull(text(index), nullptr, 10);
 }
 
 uint32_t choose(const char *word, const char *const *names, size_t count) {

@@ -26,7 +26,7 @@ COMMAND(merge) {
 
 COMMAND(merge_get) {
   neap_pinned *pinned;
-  neap_bytes value = {0};
+  neap_bytes value = {};
   neap_status status = neap_merge_and_get(handle(0, SPACE), BYTES(1), op_arg(2), BYTES(3), &pinned,
                                           &value.data, &value.len, &err);
   say(value.data, value.len);

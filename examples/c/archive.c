@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +17,8 @@
 #include <neap.h>
 #include <openssl/sha.h>
 
-enum { HASH_BYTES = SHA256_DIGEST_LENGTH, LISTED_FILES = 10 };
+static constexpr size_t HASH_BYTES = SHA256_DIGEST_LENGTH;
+static constexpr size_t LISTED_FILES = 10;
 
 typedef struct {
   neap_db *db;
@@ -41,7 +41,7 @@ static void print_name(FILE *out, const void *name, size_t len) {
     fprintf(out, *byte >= ' ' && *byte <= '~' && *byte != '\\' ? "%c" : "\\x%02x", *byte);
 }
 
-static _Noreturn void die(const char *message) {
+[[noreturn]] static void die(const char *message) {
   fprintf(stderr, "archive: %s\n", message);
   exit(1);
 }
@@ -55,7 +55,7 @@ static bool ok(neap_status status) {
   return status == NEAP_OK;
 }
 
-static double now(void) {
+static double now() {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
@@ -70,8 +70,8 @@ static void print_rates(const char *verb, total done, double start) {
 static archive open_archive(const char *path) {
   archive a;
   ok(neap_open(path, "durability=buffered", &a.db, &error));
-  ok(neap_space_open(a.db, "contents", NULL, &a.contents, &error));
-  ok(neap_space_open(a.db, "paths", NULL, &a.paths, &error));
+  ok(neap_space_open(a.db, "contents", nullptr, &a.contents, &error));
+  ok(neap_space_open(a.db, "paths", nullptr, &a.paths, &error));
   return a;
 }
 
@@ -120,7 +120,7 @@ static bool store_file(archive a, neap_batch *batch, const char *path, buffer co
   if (is_new)
     ok(neap_batch_put(batch, a.contents, hash, sizeof hash, content.data, content.len, &error));
   ok(neap_batch_put(batch, a.paths, path, strlen(path), hash, sizeof hash, &error));
-  ok(neap_commit(a.db, batch, 0, NULL, &error));
+  ok(neap_commit(a.db, batch, 0, nullptr, &error));
   return is_new;
 }
 
@@ -129,13 +129,14 @@ static total store(const char *database, char *folder) {
   archive a = open_archive(database);
   ok(neap_space_clear(a.paths, &error));
   struct stat own;
-  FTS *walk = fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+  FTS *walk =
+      fts_open((char *[]){folder, nullptr}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, nullptr);
   if (!walk || stat(database, &own) != 0)
     die(strerror(errno));
 
   neap_batch *batch = neap_batch_new();
-  buffer content = {0};
-  total stored = {0};
+  buffer content = {};
+  total stored = {};
   size_t copies = 0, special = 0, skipped = 0;
   for (FTSENT *entry; (entry = fts_read(walk));) {
     int failure = 0;
@@ -182,11 +183,11 @@ static total store(const char *database, char *folder) {
 
 static total verify(archive a) {
   double start = now();
-  total verified = {0};
+  total verified = {};
   const void *path, *hash, *content;
   size_t path_len, hash_len, len;
   neap_iter *iter;
-  ok(neap_iter_open(a.paths, NULL, 0, NULL, 0, 0, &iter, &error));
+  ok(neap_iter_open(a.paths, nullptr, 0, nullptr, 0, 0, &iter, &error));
   while (ok(neap_iter_next(iter, &path, &path_len, &hash, &hash_len, &error))) {
     neap_pinned *pinned;
     unsigned char actual[HASH_BYTES];
@@ -229,7 +230,7 @@ static void list_first(archive a) {
   const void *path = "", *hash;
   size_t path_len, hash_len;
   neap_iter *iter;
-  ok(neap_iter_open(a.paths, NULL, 0, NULL, 0, NEAP_ITER_KEYS_ONLY, &iter, &error));
+  ok(neap_iter_open(a.paths, nullptr, 0, nullptr, 0, NEAP_ITER_KEYS_ONLY, &iter, &error));
   bool found = ok(neap_iter_next(iter, &path, &path_len, &hash, &hash_len, &error));
   list(a, path, found && path_len > 0);
   neap_iter_free(iter);

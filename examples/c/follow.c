@@ -9,11 +9,12 @@
 
 #include <neap.h>
 
-enum { MAX_ENTRIES = 256, QUIET_MS = 100 };
+static constexpr size_t MAX_ENTRIES = 256;
+static constexpr uint64_t QUIET_MS = 100;
 
 static neap_error *error;
 
-static _Noreturn void quit(const char *message) {
+[[noreturn]] static void quit(const char *message) {
   fprintf(stderr, "%s\n", message);
   exit(1);
 }
@@ -69,9 +70,9 @@ int main(int argc, char **argv) {
   neap_db *db;
   neap_space *notes;
   neap_feed *feed;
-  check(neap_open(argv[1], NULL, &db, &error));
+  check(neap_open(argv[1], nullptr, &db, &error));
   check(neap_consumer_open(db, "follow", &feed, &error));
-  check(neap_space_open(db, "notes", NULL, &notes, &error));
+  check(neap_space_open(db, "notes", nullptr, &notes, &error));
   for (int i = 2; i < argc; i++)
     check(neap_put(notes, "latest", 6, argv[i], strlen(argv[i]), &error));
   follow(feed);
