@@ -1,4 +1,4 @@
-// Neap: an embedded, ordered key-value engine. For C++17 or later; link with libneap.
+// Neap: an embedded, ordered key-value engine. For C++23 or later; link with libneap.
 // SPDX-License-Identifier: Apache-2.0
 //
 // Start at neap/db.hpp. The contracts in neap.h hold here too, with these conventions:
@@ -16,8 +16,8 @@
 #ifndef NEAP_HPP
 #define NEAP_HPP
 
-#if __cplusplus < 201703L
-#error "neap.hpp needs C++17 or later"
+#if __cplusplus <= 202002L
+#error "neap.hpp needs C++23 or later"
 #endif
 
 #include "neap/db.hpp"

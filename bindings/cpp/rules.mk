@@ -10,7 +10,12 @@ CPP_CMAKE_FILES := neap-config.cmake neap-config-version.cmake
 CPP_TESTS := $(wildcard bindings/cpp/tests/*.cpp)
 CPP_PROGRAMS := bindings/cpp/runner/main.cpp examples/cpp/archive.cpp
 CPP_ALL_HEADERS := $(CPP_HEADERS:%=bindings/cpp/%) $(wildcard bindings/cpp/[rt]*/*.hpp)
-CPP_FLAGS := $(STRICT) -Wsign-conversion -Wold-style-cast -Ibindings/cpp -Iinclude
+CPP_FLAGS := -std=c++23 $(STRICT) -Wsign-conversion -Wold-style-cast -Ibindings/cpp -Iinclude
+# Clang would take the system's C++ library, which need not be the compiler's, and it has no headers
+# for the sanitizers.
+CPP_TIDY_FLAGS = -fno-caret-diagnostics $(CPP_FLAGS) $$($(CXX) -E -v -x c++ /dev/null 2>&1 | \
+  sed -n 's|^ \(/[^ ]*/c++\(/[^ ]*\)\?\)$$|-stdlib++-isystem \1|p') \
+  -idirafter "$$($(CXX) -print-file-name=include)"
 # The old layout without PIE suits AddressSanitizer under any amount of address randomization.
 CPP_SANITIZED := $(CPP_FLAGS) -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined \
   -fno-sanitize-recover=all -pthread -no-pie
@@ -39,24 +44,22 @@ uninstall-cpp:
 gtest:
 	@tools/setup c++ pkg-config gtest
 
-# The tests are C++20, and are compiled with the same warnings.
 lint-cpp: gtest
-	@tools/setup clang-format clang-tidy shellcheck libcrypto
-	clang-format --dry-run --Werror $(CPP_ALL_HEADERS) $(CPP_PROGRAMS) $(CPP_TESTS)
-	$(CXX) -std=c++17 $(CPP_FLAGS) -fsyntax-only $(CPP_PROGRAMS)
-	$(CXX) -std=c++20 $(CPP_FLAGS) -fsyntax-only $(CPP_PROGRAMS)
-	printf '%s\n' $(CPP_PROGRAMS:%='% -- -std=c++17') $(CPP_TESTS:%='% -- -std=c++20') | \
-	  sed 's|$$| -fno-caret-diagnostics $(CPP_FLAGS)|' | xargs -L1 -P2 clang-tidy --quiet
+	@tools/setup $(CLANG_FORMAT) $(CLANG_TIDY) shellcheck libcrypto
+	$(CLANG_FORMAT) --dry-run --Werror $(CPP_ALL_HEADERS) $(CPP_PROGRAMS) $(CPP_TESTS)
+	$(CXX) $(CPP_FLAGS) -fsyntax-only $(CPP_PROGRAMS)
+	printf '%s\n' $(CPP_PROGRAMS) $(CPP_TESTS) | \
+	  xargs -I{} -P2 $(CLANG_TIDY) --quiet {} -- $(CPP_TIDY_FLAGS)
 	shellcheck -x bindings/cpp/tests/package
 
 runner-cpp: $(OUT)/runner-cpp
 $(OUT)/runner-cpp: bindings/cpp/runner/main.cpp $(CPP_ALL_HEADERS) include/neap.h | stage
 	@tools/setup c++
-	$(CXX) -std=c++17 $(CPP_SANITIZED) $< $(CPP_STAGED) -o $@
+	$(CXX) $(CPP_SANITIZED) $< $(CPP_STAGED) -o $@
 
 # The wrapper lets a test stand in for a library of another version.
 $(OUT)/test-cpp: $(CPP_TESTS) $(CPP_ALL_HEADERS) include/neap.h | stage gtest
-	$(CXX) -std=c++20 $(CPP_SANITIZED) $(CPP_TESTS) $$(pkg-config --cflags --libs gtest_main) \
+	$(CXX) $(CPP_SANITIZED) $(CPP_TESTS) $$(pkg-config --cflags --libs gtest_main) \
 	  $(CPP_STAGED) -Wl,--wrap=neap_version -o $@
 
 test-cpp: $(OUT)/test-cpp $(OUT)/archive

@@ -9,7 +9,9 @@
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
+#include <format>
 #include <fstream>
+#include <print>
 #include <stdexcept>
 #include <string>
 #include <system_error>
@@ -25,11 +27,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t listed_files = 10;
 
-neap::Options buffered() {
-  neap::Options options;
-  options.durability = neap::Durability::buffered;
-  return options;
-}
+constexpr auto buffered = neap::Durability::buffered;
 
 struct Archive {
   neap::Db db;
@@ -50,7 +48,7 @@ std::string sha256(std::string_view content) {
 std::string hex(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes)
-    text += {"0123456789abcdef"[byte >> 4 & 15], "0123456789abcdef"[byte & 15]};
+    text += std::format("{:02x}", byte);
   return text;
 }
 
@@ -68,8 +66,8 @@ double seconds_since(Clock::time_point start) {
 
 void print_rates(const char *verb, Total done, Clock::time_point start) {
   const double seconds = seconds_since(start), megabytes = static_cast<double>(done.bytes) / 1e6;
-  std::printf("%s %zu files, %.1f MB, in %.2f s: %.0f files/s, %.1f MB/s\n", verb, done.files,
-              megabytes, seconds, static_cast<double>(done.files) / seconds, megabytes / seconds);
+  std::println("{} {} files, {:.1f} MB, in {:.2f} s: {:.0f} files/s, {:.1f} MB/s", verb, done.files,
+               megabytes, seconds, static_cast<double>(done.files) / seconds, megabytes / seconds);
 }
 
 // Reads to the end, since a file's size may change or be untrue.
@@ -101,7 +99,7 @@ bool store_file(Archive &archive, const std::string &path, const std::string &co
 
 Total store(const fs::path &database, const fs::path &folder) {
   const auto start = Clock::now();
-  Archive archive{neap::Db(database, buffered())};
+  Archive archive{neap::Db(database, {.durability = buffered})};
   archive.paths.clear();
   Total stored;
   std::size_t copies = 0, special = 0, skipped = 0;
@@ -124,14 +122,13 @@ Total store(const fs::path &database, const fs::path &folder) {
       }
     } catch (const std::system_error &error) {
       skipped++;
-      std::fprintf(stderr, "skipped %s: %s\n", printable(path.native()).c_str(),
-                   error.code().message().c_str());
+      std::println(stderr, "skipped {}: {}", printable(path.native()), error.code().message());
     }
   }
   archive.db.close();
   print_rates("stored", stored, start);
-  std::printf(
-      "  %zu were copies; left out %zu links or special files, and %zu unreadable or too large\n",
+  std::println(
+      "  {} were copies; left out {} links or special files, and {} unreadable or too large",
       copies, special, skipped);
   return stored;
 }
@@ -152,14 +149,14 @@ Total verify(const Archive &archive) {
 }
 
 void list(const Archive &archive, std::string_view prefix) {
-  std::printf("paths that start with \"%s\":\n", printable(prefix).c_str());
+  std::println("paths that start with \"{}\":", printable(prefix));
   std::size_t count = 0;
   for (const auto [path, hash] : archive.paths.scan_prefix(prefix)) {
     if (++count <= listed_files)
-      std::printf("  %s %10zu  %s\n", hex(hash.substr(0, 8)).c_str(),
-                  archive.contents.value_size(hash).value(), printable(path).c_str());
+      std::println("  {} {:10}  {}", hex(hash.substr(0, 8)),
+                   archive.contents.value_size(hash).value(), printable(path));
   }
-  std::printf("  %zu in all\n", count);
+  std::println("  {} in all", count);
 }
 
 std::string first_byte_of_first_path(const Archive &archive) {
@@ -174,20 +171,20 @@ int main(int argc, char **argv) try {
   if (argc != 3 && argc != 4)
     throw std::runtime_error("usage: archive DATABASE FOLDER [PREFIX]");
   if (std::error_code ignored; !fs::is_directory(argv[2], ignored)) {
-    std::fprintf(stderr, "%s is not a folder\n", printable(argv[2]).c_str());
+    std::println(stderr, "{} is not a folder", printable(argv[2]));
     return 1;
   }
   const Total stored = store(argv[1], argv[2]);
 
   const auto start = Clock::now();
-  Archive archive{neap::Db(argv[1], buffered())};
-  std::printf("reopened in %.1f ms\n", seconds_since(start) * 1e3);
+  Archive archive{neap::Db(argv[1], {.durability = buffered})};
+  std::println("reopened in {:.1f} ms", seconds_since(start) * 1e3);
   const Total verified = verify(archive);
   if (verified.files != stored.files || verified.bytes != stored.bytes)
     throw std::runtime_error("the database does not hold what was stored");
   list(archive, argc == 4 ? argv[3] : first_byte_of_first_path(archive));
   archive.db.close();
 } catch (const std::exception &error) {
-  std::fprintf(stderr, "archive: %s\n", error.what());
+  std::println(stderr, "archive: {}", error.what());
   return 1;
 }

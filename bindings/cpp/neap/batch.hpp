@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "change.hpp"
@@ -40,8 +41,7 @@ public:
   }
 
   void merge(const Space &space, std::string_view key, MergeOp op, std::string_view operand) {
-    add_one(neap_batch_merge, space, key, static_cast<std::uint32_t>(op), operand.data(),
-            operand.size());
+    add_one(neap_batch_merge, space, key, std::to_underlying(op), operand.data(), operand.size());
   }
 
   // The commit conflicts unless, just before it, `key` holds `value` or is absent as that is.
@@ -52,8 +52,8 @@ public:
 
   // Adds a range of Change, such as a batch's or a feed's, to `space`, whichever space they name.
   // If one is refused, those before it stay.
-  template <class Changes = std::initializer_list<Change>>
-  void add(const Space &space, const Changes &range) {
+  template <detail::ChangeRange Changes = std::initializer_list<Change>>
+  void add(const Space &space, Changes &&range) {
     detail::add_changes(neap_batch_add_changes, native_handle(), space.native_handle(), range);
   }
 

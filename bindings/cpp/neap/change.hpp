@@ -3,10 +3,13 @@
 #ifndef NEAP_CHANGE_HPP
 #define NEAP_CHANGE_HPP
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "expiry.hpp"
@@ -39,6 +42,10 @@ struct Change {
 
 namespace detail {
 
+template <class Changes>
+concept ChangeRange = std::ranges::input_range<Changes> &&
+                      std::convertible_to<std::ranges::range_reference_t<Changes>, const Change &>;
+
 // `Head` is a neap_change or a neap_packed_change.
 template <class Head>
 Change to_change(const Head &head, std::string_view space, std::string_view key,
@@ -51,13 +58,13 @@ Change to_change(const Head &head, std::string_view space, std::string_view key,
 }
 
 // `function` is neap_batch_add_changes or its like.
-template <class Function, class Target, class Changes>
-void add_changes(Function function, Target *target, neap_space *space, const Changes &changes) {
+template <class Function, class Target, ChangeRange Changes>
+void add_changes(Function function, Target *target, neap_space *space, Changes &changes) {
   std::string packed;
   std::vector<neap_packed_change> heads;
   for (const Change &change : changes) {
-    const auto mode = change.to_end ? NEAP_DELETE_TO_END : static_cast<std::uint32_t>(change.op);
-    heads.push_back({static_cast<std::uint32_t>(change.kind), mode, change.expiry.native(),
+    const auto mode = change.to_end ? NEAP_DELETE_TO_END : std::to_underlying(change.op);
+    heads.push_back({std::to_underlying(change.kind), mode, change.expiry.native(),
                      change.key.size(), change.value.size()});
     packed.append(change.key).append(change.value);
   }

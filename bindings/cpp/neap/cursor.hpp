@@ -8,6 +8,7 @@
 #include <iterator>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "detail/owner.hpp"
@@ -29,7 +30,7 @@ enum class Scan : std::uint32_t {
 };
 
 constexpr Scan operator|(Scan a, Scan b) noexcept {
-  return static_cast<Scan>(static_cast<std::uint32_t>(a) | static_cast<std::uint32_t>(b));
+  return static_cast<Scan>(std::to_underlying(a) | std::to_underlying(b));
 }
 
 // Borrowed from a cursor, until its next call.
@@ -48,7 +49,7 @@ public:
 
   // For one pass over the entries that follow.
   iterator begin() &;
-  iterator end() &;
+  static std::default_sentinel_t end() noexcept { return {}; }
 
   std::optional<Entry> next() & { return step(neap_iter_next); }
   std::optional<Entry> prev() & { return step(neap_iter_prev); }
@@ -97,16 +98,12 @@ private:
 
 class Cursor::iterator {
 public:
-  using iterator_category = std::input_iterator_tag;
+  using iterator_concept = std::input_iterator_tag;
   using value_type = Entry;
   using difference_type = std::ptrdiff_t;
-  using pointer = const Entry *;
-  using reference = const Entry &;
 
-  iterator() noexcept = default;
-
-  reference operator*() const noexcept { return entry_; }
-  pointer operator->() const noexcept { return &entry_; }
+  const Entry &operator*() const noexcept { return entry_; }
+  const Entry *operator->() const noexcept { return &entry_; }
 
   iterator &operator++() {
     if (const auto entry = cursor_->next())
@@ -118,25 +115,18 @@ public:
   // Returns nothing, since the step ends the earlier entry's bytes.
   void operator++(int) { ++*this; }
 
-  friend bool operator==(const iterator &a, const iterator &b) noexcept {
-    return a.cursor_ == b.cursor_;
-  }
-  friend bool operator!=(const iterator &a, const iterator &b) noexcept { return !(a == b); }
+  bool operator==(std::default_sentinel_t) const noexcept { return cursor_ == nullptr; }
 
 private:
   friend class Cursor;
   explicit iterator(Cursor &cursor) : cursor_(&cursor) { ++*this; }
 
-  Cursor *cursor_ = nullptr;
+  Cursor *cursor_;
   Entry entry_;
 };
 
 inline Cursor::iterator Cursor::begin() & {
   return iterator(*this);
-}
-
-inline Cursor::iterator Cursor::end() & {
-  return {};
 }
 
 } // namespace neap

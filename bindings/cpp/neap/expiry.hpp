@@ -73,7 +73,6 @@ public:
   friend constexpr bool operator==(Expiry a, Expiry b) noexcept {
     return a.native_.kind == b.native_.kind && a.native_.ms == b.native_.ms;
   }
-  friend constexpr bool operator!=(Expiry a, Expiry b) noexcept { return !(a == b); }
 
 private:
   neap_expiry native_{NEAP_EXPIRY_UNSET, 0};

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <stop_token>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "change.hpp"
@@ -40,10 +40,8 @@ public:
     return read_within(detail::to_ms(timeout));
   }
 
-  // Takes a std::stop_token or its like. Gives no changes once a stop is requested, which a waiting
-  // thread notices within 50 ms.
-  template <class StopToken, class = decltype(std::declval<const StopToken &>().stop_requested())>
-  const std::vector<FeedEntry> &read(const StopToken &stop) & {
+  // Gives no changes once a stop is requested, which a waiting thread notices within 50 ms.
+  const std::vector<FeedEntry> &read(const std::stop_token &stop) & {
     while (!stop.stop_requested()) {
       if (const auto &entries = read_within(stop_check_ms); !entries.empty())
         return entries;

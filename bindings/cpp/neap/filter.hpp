@@ -53,7 +53,7 @@ enum class Verdict : std::uint32_t {
 //
 // If it throws, the key is kept. Db::reclaim finishes and then throws the first exception. The
 // first in the background goes to Options::on_event as a warning.
-using Filter = std::function<Verdict(const Candidate &candidate)>;
+using Filter = std::move_only_function<Verdict(const Candidate &candidate)>;
 
 namespace detail {
 
@@ -66,7 +66,7 @@ public:
                            neap_candidate *candidate) noexcept {
     auto &self = *static_cast<FilterContext *>(context);
     try {
-      return static_cast<std::uint32_t>(self.filter_(Candidate(candidate, view(key, key_len))));
+      return std::to_underlying(self.filter_(Candidate(candidate, view(key, key_len))));
     } catch (const std::exception &exception) {
       self.report(exception.what());
     } catch (...) {

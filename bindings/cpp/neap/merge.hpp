@@ -46,7 +46,7 @@ enum class MergeOp : std::uint32_t {
 //
 // It runs on the thread that commits, holds up all other writers, and may run more than once for
 // one merge. So it should be quick and have no effects.
-using MergeOperator = std::function<std::string(
+using MergeOperator = std::move_only_function<std::string(
     std::string_view key, std::optional<std::string_view> value, std::string_view operand)>;
 
 namespace detail {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "detail/owner.hpp"
 #include "event.hpp"
@@ -62,7 +63,7 @@ inline std::string to_text(const Options &options) {
 }
 
 constexpr std::uint32_t commit_flags(std::optional<Durability> durability) noexcept {
-  return durability ? static_cast<std::uint32_t>(*durability) : 0;
+  return durability ? std::to_underlying(*durability) : 0;
 }
 
 inline std::uint64_t committed(std::optional<std::uint64_t> sequence) {

@@ -69,11 +69,8 @@ inline Finding to_finding(const neap_finding &native) {
   std::unique_ptr<neap_report, detail::Free<neap_report_free>> report;
   // The report is owned at once, as the listener may have thrown though the repair succeeded.
   detail::Relay().call([&](neap_error **error) {
-    neap_report *made = nullptr;
-    const neap_status status =
-        neap_repair(from.c_str(), to.c_str(), detail::Watch::run, &watch, &made, error);
-    report.reset(made);
-    return status;
+    return neap_repair(from.c_str(), to.c_str(), detail::Watch::run, &watch, std::out_ptr(report),
+                       error);
   });
   if (!report)
     detail::raise_no_database(path);

@@ -63,14 +63,14 @@ public:
   // The result is stored as a plain value, and keeps the key's expiry.
   void merge(std::string_view key, MergeOp op, std::string_view operand) {
     detail::Relay().call(neap_merge, native_handle(), key.data(), key.size(),
-                         static_cast<std::uint32_t>(op), operand.data(), operand.size());
+                         std::to_underlying(op), operand.data(), operand.size());
   }
 
   [[nodiscard]] Pinned merge_and_get(std::string_view key, MergeOp op, std::string_view operand) {
     neap_pinned *pinned = nullptr;
     neap_bytes value{};
     detail::Relay().call(neap_merge_and_get, native_handle(), key.data(), key.size(),
-                         static_cast<std::uint32_t>(op), operand.data(), operand.size(), &pinned,
+                         std::to_underlying(op), operand.data(), operand.size(), &pinned,
                          &value.data, &value.len);
     return {pinned, detail::view(value.data, value.len)};
   }

@@ -32,9 +32,8 @@ public:
     });
   }
 
-  template <class Keys = detail::KeyList>
-  [[nodiscard]] std::vector<std::optional<std::string>> get_many(const Space &space,
-                                                                 const Keys &keys) {
+  template <detail::KeyRange Keys = detail::KeyList>
+  [[nodiscard]] std::vector<std::optional<std::string>> get_many(const Space &space, Keys &&keys) {
     return detail::read_many(detail::lend_keys(keys), [&](auto... rest) {
       return call(neap_transaction_get_many, space, rest...);
     });
@@ -54,8 +53,8 @@ public:
   }
 
   // As Batch::add, for ChangeKind::put and ChangeKind::erase alone.
-  template <class Changes = std::initializer_list<Change>>
-  void add(const Space &space, const Changes &range) {
+  template <detail::ChangeRange Changes = std::initializer_list<Change>>
+  void add(const Space &space, Changes &&range) {
     detail::add_changes(neap_transaction_add_changes, native_handle(), space.native_handle(),
                         range);
   }

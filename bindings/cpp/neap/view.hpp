@@ -7,8 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cursor.hpp"
@@ -44,11 +46,11 @@ public:
     return detail::read_into(value, reader(key));
   }
 
-  // Returns the value's length. If that is over `capacity`, nothing has been copied.
-  [[nodiscard]] std::optional<std::size_t> get(std::string_view key, void *buffer,
-                                               std::size_t capacity) const {
+  // Returns the value's length. If that is over the buffer's, nothing has been copied.
+  [[nodiscard]] std::optional<std::size_t> get_into(std::string_view key,
+                                                    std::span<char> buffer) const {
     std::size_t len = 0;
-    if (reader(key)(buffer, capacity, &len) == NEAP_NOT_FOUND)
+    if (reader(key)(buffer.data(), buffer.size(), &len) == NEAP_NOT_FOUND)
       return std::nullopt;
     return len;
   }
@@ -69,7 +71,7 @@ public:
     while (const auto whole = value_size(key)) {
       // One byte too many shows whether the value has grown meanwhile.
       std::string part(std::min(length, *whole - std::min(*whole, offset) + 1), '\0');
-      const auto copied = get_part(key, offset, part.data(), part.size());
+      const auto copied = get_part_into(key, offset, part);
       if (copied && (*copied < part.size() || *copied == length)) {
         part.resize(*copied);
         return part;
@@ -79,14 +81,14 @@ public:
   }
 
   // Returns how many bytes it copied.
-  [[nodiscard]] std::optional<std::size_t> get_part(std::string_view key, std::size_t offset,
-                                                    void *buffer, std::size_t capacity) const {
-    return ask<std::size_t>(neap_get_part, key, offset, buffer, capacity);
+  [[nodiscard]] std::optional<std::size_t> get_part_into(std::string_view key, std::size_t offset,
+                                                         std::span<char> buffer) const {
+    return ask<std::size_t>(neap_get_part, key, offset, buffer.data(), buffer.size());
   }
 
   // Reads a range or a braced list of keys at one moment.
-  template <class Keys = detail::KeyList>
-  [[nodiscard]] std::vector<std::optional<std::string>> get_many(const Keys &keys) const {
+  template <detail::KeyRange Keys = detail::KeyList>
+  [[nodiscard]] std::vector<std::optional<std::string>> get_many(Keys &&keys) const {
     return detail::read_many(detail::lend_keys(keys), [this](auto... rest) {
       return detail::call(neap_get_many, native_handle(), rest...);
     });
@@ -106,8 +108,8 @@ public:
     return std::optional<Expiry>(ask<neap_expiry>(neap_get_expiry, key));
   }
 
-  template <class Keys = detail::KeyList>
-  [[nodiscard]] std::vector<std::optional<Expiry>> expiry_many(const Keys &keys) const {
+  template <detail::KeyRange Keys = detail::KeyList>
+  [[nodiscard]] std::vector<std::optional<Expiry>> expiry_many(Keys &&keys) const {
     const auto lent = detail::lend_keys(keys);
     std::vector<neap_expiry> found(lent.size());
     detail::call(neap_get_expiry_many, native_handle(), lent.data(), lent.size(), found.data());
@@ -124,12 +126,12 @@ public:
     const auto [lower, upper] = range;
     return Cursor(detail::output<neap_iter *>(neap_iter_open, native_handle(), lower.data(),
                                               lower.size(), upper.data(), upper.size(),
-                                              static_cast<std::uint32_t>(how)));
+                                              std::to_underlying(how)));
   }
 
   [[nodiscard]] Cursor scan_prefix(std::string_view prefix, Scan how = Scan::forward) const {
     return Cursor(detail::output<neap_iter *>(neap_iter_open_prefix, native_handle(), prefix.data(),
-                                              prefix.size(), static_cast<std::uint32_t>(how)));
+                                              prefix.size(), std::to_underlying(how)));
   }
 
   // Takes a time that hardly depends on the range's size.

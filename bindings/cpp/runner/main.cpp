@@ -258,7 +258,7 @@ int main() try {
   std::ios::sync_with_stdio(false);
   runner::State state;
   for (std::string line; std::getline(std::cin, line);)
-    std::cout << runner::answer(state, line) << std::endl;
+    std::cout << runner::answer(state, line) << '\n' << std::flush;
 } catch (const std::exception &error) {
   std::cerr << "runner: " << error.what() << '\n';
   return 2;

@@ -107,6 +107,18 @@ TEST_F(Callbacks, AListenersExceptionsAreDiscarded) {
   EXPECT_GT(events, at_open);
 }
 
+TEST_F(Callbacks, ACallbackMayBeMoveOnly) {
+  space.set_merge_operator(
+      [value = std::make_unique<std::string>("v")](auto...) { return *value; });
+  space.merge("k", custom, "");
+  EXPECT_EQ(space.get("k"), "v");
+  space.set_filter([verdict = std::make_unique<neap::Verdict>(neap::Verdict::drop)](auto &) {
+    return *verdict;
+  });
+  db.reclaim();
+  EXPECT_FALSE(space.contains("k"));
+}
+
 TEST_F(Callbacks, ACallbackIsDestroyedWhenItCanNoLongerRun) {
   const auto token = std::make_shared<int>();
   const auto holders = [&] { return token.use_count() - 1; };

@@ -27,6 +27,15 @@ namespace {
 using Calls = WithDb;
 using Values = std::vector<std::optional<std::string>>;
 
+template <class Keys>
+concept Gettable = requires(neap::View view, Keys keys) { view.get_many(keys); };
+
+// Keys that would be gone by the time of the read.
+static_assert(!Gettable<std::ranges::istream_view<std::string>>);
+static_assert(!Gettable<decltype(std::views::iota(0, 3) |
+                                 std::views::transform([](int i) { return std::to_string(i); }))>);
+static_assert(Gettable<std::vector<std::string>>);
+
 static_assert(std::ranges::input_range<neap::Cursor>);
 static_assert(neap::Expiry(1us) == 1ms && neap::Expiry(1.5s) == 1500ms);
 static_assert(neap::Expiry(-1h) == 0ms);
@@ -99,10 +108,10 @@ TEST_F(Calls, GetMayReplaceItsOwnKey) {
 TEST_F(Calls, GetFillsABufferOnlyIfTheValueFits) {
   space.put("k", "12345");
   std::string buffer = "......";
-  EXPECT_EQ(space.get("k", buffer.data(), 4), 5U);
-  EXPECT_EQ(space.get("missing", buffer.data(), 6), std::nullopt);
+  EXPECT_EQ(space.get_into("k", std::span(buffer).first(4)), 5U);
+  EXPECT_EQ(space.get_into("missing", buffer), std::nullopt);
   EXPECT_EQ(buffer, "......");
-  EXPECT_EQ(space.get("k", buffer.data(), 5), 5U);
+  EXPECT_EQ(space.get_into("k", std::span(buffer).first(5)), 5U);
   EXPECT_EQ(buffer, "12345.");
 }
 
@@ -118,7 +127,7 @@ TEST_F(Calls, HotReadsDoNotAllocate) {
   const std::size_t warm = allocations;
   EXPECT_GT(warm, 0U);
   EXPECT_TRUE(space.get("k", value));
-  EXPECT_TRUE(space.get("k", value.data(), value.size()));
+  EXPECT_TRUE(space.get_into("k", value));
   EXPECT_FALSE(space.get("missing"));
   EXPECT_EQ(allocations, warm);
 }
@@ -154,6 +163,9 @@ TEST_F(Calls, ManyKeysComeFromAnyRange) {
   EXPECT_EQ(space.get_many(std::set{"c"s, "b"s, "a"s}), expected);
   EXPECT_EQ(space.get_many(std::array{"a", "b", "c"}), expected);
   EXPECT_EQ(space.get_many({}), Values{});
+  const auto is_wanted = [](std::string_view key) { return key != "x"; };
+  EXPECT_EQ(space.get_many(std::array{"a", "x", "b", "c"} | std::views::filter(is_wanted)),
+            expected);
 }
 
 TEST_F(Calls, ACursorWorksWithAlgorithmsAndInPages) {
@@ -163,7 +175,7 @@ TEST_F(Calls, ACursorWorksWithAlgorithmsAndInPages) {
   space.put("d", "4");
   auto cursor = space.scan();
   EXPECT_EQ(std::ranges::find(cursor, "2", &neap::Entry::value)->key, "b");
-  EXPECT_EQ(std::distance(cursor.begin(), cursor.end()), 2);
+  EXPECT_EQ(std::ranges::distance(cursor), 2);
 
   cursor = space.scan();
   std::string pages;

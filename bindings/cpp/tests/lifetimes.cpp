@@ -11,28 +11,20 @@ namespace {
 using Lifetimes = WithDb;
 
 template <class... Handles>
-constexpr bool are_move_only = ((std::is_nothrow_move_constructible_v<Handles> &&
-                                 std::is_nothrow_move_assignable_v<Handles> &&
-                                 !std::is_copy_constructible_v<Handles>)&&...);
+constexpr bool are_move_only =
+    ((std::is_nothrow_move_constructible_v<Handles> && std::is_nothrow_move_assignable_v<Handles> &&
+      !std::is_copy_constructible_v<Handles>) &&
+     ...);
 static_assert(
     are_move_only<neap::Db, neap::Space, neap::View, neap::Batch, neap::Cursor, neap::Snapshot,
                   neap::Transaction, neap::Feed, neap::Pinned, neap::Resources>);
 
 template <class Handle>
-concept Lends = requires {
-  std::declval<Handle>().bytes();
-}
-|| requires {
+concept Lends = requires { std::declval<Handle>().bytes(); } || requires {
   std::declval<Handle>().next();
-}
-|| requires {
-  std::declval<Handle>().read();
-}
-|| requires {
-  std::declval<Handle>().changes();
-};
+} || requires { std::declval<Handle>().read(); } || requires { std::declval<Handle>().changes(); };
 template <class... Handles>
-constexpr bool lend_unless_temporary = ((Lends<Handles &> && !Lends<Handles>)&&...);
+constexpr bool lend_unless_temporary = ((Lends<Handles &> && !Lends<Handles>) && ...);
 static_assert(lend_unless_temporary<neap::Pinned, neap::Cursor, neap::Feed, neap::Batch>);
 
 template <class Handle, class Use>
@@ -59,7 +51,7 @@ TEST_F(Lifetimes, AHandleThatWasMovedFromThrows) {
   expect(db.snapshot().view(space), [](auto &view) { return view.name(); });
   expect(space.scan(), [](auto &cursor) { return cursor.begin(); });
   expect(space.scan(), [](auto &cursor) { return cursor.next_many(4); });
-  expect(*space.get_pinned("k"), [](auto &pinned) { return pinned.bytes(); });
+  expect(space.get_pinned("k").value(), [](auto &pinned) { return pinned.bytes(); });
   expect(neap::Batch(), [](auto &batch) { return batch.size(); });
   expect(neap::Batch(), [&](auto &batch) { return db.commit(batch); });
   expect(db.transaction(), [&](auto &transaction) { return transaction.get(space, "k"); });
@@ -82,7 +74,7 @@ TEST_F(Lifetimes, HandlesAndBytesOutliveTheirDatabase) {
   db = neap::Db(folder / "other");
   EXPECT_EQ(entry.value, large);
   EXPECT_EQ(change.value, large);
-  EXPECT_EQ(pinned->bytes(), large);
+  EXPECT_EQ(pinned.value().bytes(), large);
   EXPECT_THROW(space.put("k", "v"), neap::Closed);
   EXPECT_THROW(static_cast<void>(view.get("k")), neap::Closed);
   EXPECT_THROW(cursor.next(), neap::Closed);

@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <initializer_list>
-#include <iterator>
 #include <memory>
 #include <optional>
+#include <ranges>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -36,7 +38,7 @@ inline neap_bytes bytes_if_any(std::optional<std::string_view> bytes) noexcept {
 }
 
 inline bool lies_in(std::string_view part, const std::string &whole) noexcept {
-  const std::less<const char *> less;
+  const std::less<> less;
   return !less(part.data(), whole.data()) && less(part.data(), whole.data() + whole.size());
 }
 
@@ -102,7 +104,7 @@ public:
   // Loses the contents if it grows.
   void reserve(std::size_t bytes) {
     if (bytes > size()) {
-      data_.reset(new char[bytes]);
+      data_ = std::make_unique_for_overwrite<char[]>(bytes);
       size_ = bytes;
     }
   }
@@ -114,20 +116,25 @@ private:
 
 using KeyList = std::initializer_list<std::string_view>;
 
+template <class Key>
+concept LastingKey =
+    std::convertible_to<Key, std::string_view> &&
+    (std::is_lvalue_reference_v<Key> || std::is_pointer_v<Key> || std::ranges::borrowed_range<Key>);
+
+// The bytes of every key must outlive the loop over them. So a range that makes each string as it
+// goes, or that reuses one as a stream does, is refused.
 template <class Keys>
-std::vector<neap_bytes> lend_keys(const Keys &keys) {
-  using Key = decltype(*std::begin(keys));
-  static_assert(std::is_reference_v<Key> || std::is_trivially_destructible_v<Key>,
-                "the keys must outlive the loop over them");
-  std::vector<neap_bytes> lent;
-  for (const auto &key : keys) // NOLINTNEXTLINE(performance-*): not every range knows its size.
-    lent.push_back(bytes_if_any(std::string_view(key)));
-  return lent;
+concept KeyRange =
+    std::ranges::forward_range<Keys> && LastingKey<std::ranges::range_reference_t<Keys>>;
+
+std::vector<neap_bytes> lend_keys(KeyRange auto &keys) {
+  const auto lend = [](std::string_view key) { return bytes_if_any(key); };
+  return std::ranges::to<std::vector>(std::views::transform(std::ranges::ref_view(keys), lend));
 }
 
 // `read` takes what neap_get_many takes between its handle and its error.
 template <class Read>
-std::vector<std::optional<std::string>> read_many(const std::vector<neap_bytes> &keys, Read read) {
+std::vector<std::optional<std::string>> read_many(std::span<const neap_bytes> keys, Read read) {
   std::vector<std::size_t> lens(keys.size());
   Buffer buffer;
   buffer.reserve(first_try_bytes * std::min<std::size_t>(keys.size(), 1024));

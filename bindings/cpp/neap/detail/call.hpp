@@ -95,7 +95,7 @@ private:
 
 // C would stop at a NUL, and so act on another name.
 inline std::string c_string(std::string_view text, const char *what) {
-  if (text.find('\0') != std::string_view::npos)
+  if (text.contains('\0'))
     throw InvalidArgument(std::string(what) + " holds a NUL");
   return std::string(text);
 }
