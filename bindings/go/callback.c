@@ -4,7 +4,7 @@
 
 // A merge operator runs on the thread that commits. This is set and taken within one call from Go,
 // so it does not matter that goroutines move between calls.
-static _Thread_local uintptr_t merge_failure;
+static thread_local uintptr_t merge_failure;
 
 static void on_event(void *context, neap_level level, const char *message) {
   neapgoEvent((uintptr_t)context, level, (char *)message);
@@ -66,7 +66,7 @@ static neapgo_merged with_failure(neapgo_merged merged) {
 
 neapgo_merged neapgo_merge_custom(neap_space *space, const void *key, size_t key_len,
                                   const void *operand, size_t operand_len) {
-  neapgo_merged merged = {0};
+  neapgo_merged merged = {};
   merged.status =
       neap_merge_and_get(space, key, key_len, NEAP_MERGE_CUSTOM, operand, operand_len,
                          &merged.pinned, &merged.value.data, &merged.value.len, &merged.error);
@@ -74,7 +74,7 @@ neapgo_merged neapgo_merge_custom(neap_space *space, const void *key, size_t key
 }
 
 neapgo_merged neapgo_commit_custom(neap_db *db, const neap_batch *batch, uint32_t flags) {
-  neapgo_merged merged = {0};
+  neapgo_merged merged = {};
   merged.status = neap_commit(db, batch, flags, &merged.sequence, &merged.error);
   return with_failure(merged);
 }

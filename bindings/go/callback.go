@@ -1,5 +1,6 @@
 package neap
 
+// #cgo CFLAGS: -std=c23
 // #include "callback.h"
 import "C"
 

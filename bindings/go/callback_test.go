@@ -12,8 +12,8 @@ import (
 
 func wantPanic(t *testing.T, err error, value string) {
 	t.Helper()
-	var p *PanicError
-	if !errors.As(err, &p) || p.Value != value || !strings.Contains(string(p.Stack), "callback_test.go") {
+	p, panicked := errors.AsType[*PanicError](err)
+	if !panicked || p.Value != value || !strings.Contains(string(p.Stack), "callback_test.go") {
 		t.Errorf("got %v, want the panic %q and where it was", err, value)
 	}
 }
@@ -23,9 +23,7 @@ func TestAMergeFuncsPanicComesBackToItsOwnCaller(t *testing.T) {
 	ok(t, s.SetMergeFunc(func(_, _, operand []byte) ([]byte, error) { panic(string(operand)) }))
 	var callers sync.WaitGroup
 	for i := range 8 {
-		callers.Add(1)
-		go func() {
-			defer callers.Done()
+		callers.Go(func() {
 			operand := fmt.Append(nil, i)
 			b := NewBatch()
 			defer b.Close()
@@ -37,7 +35,7 @@ func TestAMergeFuncsPanicComesBackToItsOwnCaller(t *testing.T) {
 				wantPanic(t, errOf(s.MergeAndGet(nil, MergeCustom, operand)), string(operand))
 				wantPanic(t, errOf(db.Commit(b)), string(operand))
 			}
-		}()
+		})
 	}
 	callers.Wait()
 	equal(t, must(s.Has(key(1))), false)

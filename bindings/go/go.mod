@@ -1,3 +1,3 @@
 module github.com/neap-db/neap/bindings/go
 
-go 1.24
+go 1.27

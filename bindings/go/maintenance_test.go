@@ -61,8 +61,8 @@ func TestAPanicInAProgressFuncReachesTheCaller(t *testing.T) {
 					panic(atEnd)
 				}
 			})
-			var panicked *PanicError
-			equal(t, errors.As(err, &panicked), true)
+			panicked, found := errors.AsType[*PanicError](err)
+			equal(t, found, true)
 			equal(t, panicked.Value, any(atEnd))
 			equal(t, errors.Is(err, ErrCancelled), !atEnd)
 		}

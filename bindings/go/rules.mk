@@ -8,7 +8,7 @@ GO_MODULES := bindings/go bindings/go/neapprom bindings/go/ethdbtest
 # CGO_CPPFLAGS tells it when that has changed.
 GO_ENV = stage=$$(realpath $(STAGE)) && \
   found=$$(cat include/neap.h $(STAGE)/lib/pkgconfig/neap.pc | cksum | tr ' ' _) && \
-  export PATH="$$(realpath -m $(TARGET))/go/bin:$$PATH" CC='$(CC)' CGO_ENABLED=1 GOWORK=off \
+  export CC='$(CC)' CGO_ENABLED=1 GOWORK=off \
     PKG_CONFIG_PATH="$$stage/lib/pkgconfig" LD_LIBRARY_PATH="$$stage/lib" \
     CGO_CPPFLAGS="-DNEAP_STAGE_$$found"
 
@@ -16,15 +16,17 @@ go-tools:
 	@tools/setup go pkg-config
 
 lint-go: stage go-tools
-	@tools/setup clang-format shellcheck
+	@tools/setup $(CLANG_FORMAT) shellcheck
 	@$(GO_ENV) && set -x && gofmt -d bindings/go examples/go | (! grep .) && \
-	  for module in $(GO_MODULES) examples/go; do go -C $$module vet ./... || exit; done
-	clang-format --dry-run --Werror bindings/go/*.[ch]
+	  for module in $(GO_MODULES) examples/go; do \
+	    go -C $$module vet ./... && go -C $$module fix -diff ./... || exit; \
+	  done
+	$(CLANG_FORMAT) --dry-run --Werror bindings/go/*.[ch]
 	@# The header that callback.c includes is made by cgo.
 	@$(GO_ENV) && mkdir -p $(OUT)/cgo && cgo=$$(realpath $(OUT)/cgo) && set -x && \
 	  go -C bindings/go tool cgo -objdir "$$cgo" -- -I. -I../../include \
 	    $$(go -C bindings/go list -f '{{join .CgoFiles " "}}')
-	$(CC) -std=c11 $(STRICT) -fsyntax-only -Iinclude -Ibindings/go -isystem $(OUT)/cgo \
+	$(CC) -std=c23 $(STRICT) -fsyntax-only -Iinclude -Ibindings/go -isystem $(OUT)/cgo \
 	  bindings/go/callback.c
 	shellcheck -x bindings/go/test-module
 

@@ -63,13 +63,11 @@ func TestTheEntryThatALoopIsLeftAtIsNeverOverwritten(t *testing.T) {
 	var kept [4][count]Entry
 	var scanners sync.WaitGroup
 	for scanner := range kept {
-		scanners.Add(1)
-		go func() {
-			defer scanners.Done()
+		scanners.Go(func() {
 			for i := range count {
 				kept[scanner][i] = entryAt(i, scanner == 0)
 			}
-		}()
+		})
 	}
 	scanners.Wait()
 	for scanner := range kept {

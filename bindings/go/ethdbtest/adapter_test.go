@@ -42,6 +42,7 @@ type batch struct {
 func (b batch) Put(key, value []byte) error { return added(b.Batch.Put(b.store.Space, key, value)) }
 func (b batch) Delete(key []byte) error     { return added(b.Batch.Delete(b.store.Space, key)) }
 func (b batch) ValueSize() int              { return b.Size() }
+func (b batch) Close()                      { b.Batch.Close() }
 
 func (b batch) DeleteRange(start, end []byte) error {
 	if end == nil {

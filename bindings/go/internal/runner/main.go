@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"os"
 	"strings"
 
@@ -21,9 +22,7 @@ type command func(c *call) error
 var commands = map[string]command{}
 
 func define(group map[string]command) {
-	for name, run := range group {
-		commands[name] = run
-	}
+	maps.Copy(commands, group)
 }
 
 var statuses = map[error]string{
