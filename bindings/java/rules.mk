@@ -10,19 +10,20 @@ JAVA_RUNNER := $(shell find bindings/java/runner -name '*.java')
 JAVA_ALL := $(shell find bindings/java examples/java -name '*.java')
 JAVA_GLUE := $(wildcard bindings/java/neap/src/main/c/*.[ch])
 JAVA_LIBRARY := $(JAVA_OUT)/native/$(shell uname -s)-$(shell uname -m)/libneap-jni.so
-JAVA_FORMAT_VERSION := 1.28.0
+JAVA_FORMAT_VERSION := 2.0.0
 JAVA_FORMAT := $(BUILD)/google-java-format-$(JAVA_FORMAT_VERSION)-all-deps.jar
 
 # The JDK may be installed only as a recipe runs, so the shell looks for it.
 JDK = $${JAVA_HOME:-$$(dirname "$$(dirname "$$(realpath "$$(command -v javac)")")")}
-JAVAC = "$(JDK)/bin/javac" --release 17 -encoding UTF-8 -Xlint:all -Werror
+JAVAC = "$(JDK)/bin/javac" --release 25 -Xlint:all -Werror
 MAVEN = JAVA_HOME="$(JDK)" mvn --batch-mode --no-transfer-progress
+MAVEN_COPY := org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy
 MAVEN_BUILD = $(MAVEN) -f bindings/java "-Dneap.out=$(abspath $(JAVA_OUT))"
 # Not pedantic, as the glue's macros use GNU C. A native method that Java lacks has no prototype.
-JNI_FLAGS = -std=gnu11 $(filter-out -Wpedantic,$(STRICT)) -Wmissing-prototypes -Iinclude \
+JNI_FLAGS = -std=gnu23 $(filter-out -Wpedantic,$(STRICT)) -Wmissing-prototypes -Iinclude \
   -isystem $(JAVA_OUT)/include -isystem "$(JDK)/include" -isystem "$(JDK)/include/linux"
-# What -Xcheck:jni prints, and what Surefire says of output that it has hidden.
-JNI_WARNINGS := WARNING in native|WARNING: JNI|Warning: |Corrupted
+# What the JVM says of JNI and of native access, and what Surefire says of output that it has hidden.
+JNI_WARNINGS := WARNING in native|WARNING: JNI|WARNING: .*(restricted|native access)|Warning: |Corrupted
 
 # The classes that the runner uses, and the headers that the glue must agree with.
 $(JAVA_OUT)/include/dev_neap_Jni.h: $(JAVA_MAIN)
@@ -44,15 +45,15 @@ jar: $(JAVA_LIBRARY)
 
 $(JAVA_FORMAT):
 	@tools/setup javac mvn
-	$(MAVEN) --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
+	$(MAVEN) --quiet $(MAVEN_COPY) \
 	  -Dartifact=com.google.googlejavaformat:google-java-format:$(JAVA_FORMAT_VERSION):jar:all-deps \
 	  "-DoutputDirectory=$(abspath $(@D))"
 
 lint-java: $(JAVA_OUT)/include/dev_neap_Jni.h $(JAVA_FORMAT)
-	@tools/setup clang-format clang-tidy shellcheck
+	@tools/setup $(CLANG_FORMAT) $(CLANG_TIDY) shellcheck
 	"$(JDK)/bin/java" -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA_ALL)
-	clang-format --dry-run --Werror $(JAVA_GLUE)
-	clang-tidy --quiet --header-filter=bindings/java/ $(filter %.c,$(JAVA_GLUE)) -- \
+	$(CLANG_FORMAT) --dry-run --Werror $(JAVA_GLUE)
+	$(CLANG_TIDY) --quiet --header-filter=bindings/java/ $(filter %.c,$(JAVA_GLUE)) -- \
 	  -fno-caret-diagnostics $(JNI_FLAGS)
 	shellcheck -x bindings/java/test-jar bindings/java/runner/launch
 

@@ -31,7 +31,8 @@ import java.util.Locale;
  * Stores every file under a folder by the SHA-256 of its content, reopens the database, verifies
  * each file, and lists those whose paths start with a prefix.
  *
- * <pre>java -cp neap.jar Archive.java DATABASE FOLDER [PREFIX]</pre>
+ * <pre>java --enable-native-access=ALL-UNNAMED -cp neap.jar Archive.java DATABASE FOLDER [PREFIX]
+ * </pre>
  */
 final class Archive implements AutoCloseable {
   private static final int LISTED_FILES = 10;

@@ -2,7 +2,7 @@
 
 #include "glue.h"
 
-#define CHECK(name, value) _Static_assert(dev_neap_Abi_##name == (value), "Abi." #name " is wrong")
+#define CHECK(name, value) static_assert(dev_neap_Abi_##name == (value), "Abi." #name " is wrong")
 #define CONSTANT(name) CHECK(name, NEAP_##name)
 #define SIZE(name, type) CHECK(name##_SIZE, sizeof(type))
 #define OFFSET(name, type, field) CHECK(name, offsetof(type, field))

@@ -11,7 +11,7 @@ static jmethodID event_method, progress_method, merge_method, filter_method, rel
 // Set on the threads that were attached here, so that they are detached as they end.
 static pthread_key_t attached;
 
-static void detach(MAYBE_UNUSED void *env) {
+static void detach(void *) {
   (*vm)->DetachCurrentThread(vm);
 }
 
@@ -37,27 +37,27 @@ bool init_callbacks(JavaVM *loading, JNIEnv *env) {
 }
 
 // NULL if the JVM is going down. The engine's threads are daemons, so that they never keep it up.
-static JNIEnv *attach(void) {
+static JNIEnv *attach() {
   JNIEnv *env;
   if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_10) == JNI_OK)
     return env;
-  JavaVMAttachArgs arguments = {JNI_VERSION_10, "neap-background", NULL};
+  JavaVMAttachArgs arguments = {JNI_VERSION_10, "neap-background", nullptr};
   if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &arguments) != JNI_OK)
-    return NULL;
-  pthread_setspecific(attached, env);
+    return nullptr;
+  pthread_setspecific(attached, (void *)env);
   return env;
 }
 
 // Returns the method's answer, or false if the callback has been collected with its database.
 static bool upcall(void *context, jmethodID method, ...) {
   JNIEnv *env = attach();
-  jobject callback = env ? (*env)->NewLocalRef(env, context) : NULL;
+  jobject callback = env ? (*env)->NewLocalRef(env, context) : nullptr;
   if (!callback)
     return false;
   va_list arguments;
   va_start(arguments, method);
   bool answer = (*env)->CallBooleanMethodV(env, callback, method, arguments);
-  va_end(arguments);
+  va_end(arguments); // NOLINT(clang-analyzer-security.VAList): it misses C23's va_start.
   // Java catches all it can. This is for what strikes outside its `try`, such as a stack overflow.
   if ((*env)->ExceptionCheck(env)) {
     (*env)->ExceptionClear(env);
@@ -111,7 +111,7 @@ METHOD(void, setMergeOperator, jlong space, jlong context) {
 
 METHOD(void, mergeResultAppend, jlong result, jbyteArray value) {
   jsize len = (*env)->GetArrayLength(env, value);
-  jbyte *bytes = (*env)->GetByteArrayElements(env, value, NULL);
+  jbyte *bytes = (*env)->GetByteArrayElements(env, value, nullptr);
   if (!bytes)
     return;
   CALL(neap_merge_result_append, at(result), bytes, (size_t)len);
@@ -129,6 +129,6 @@ METHOD(void, removeFilter, jlong space) {
 METHOD(jbyteArray, candidateValue, jlong candidate) {
   neap_bytes value;
   if (CALL(neap_candidate_value, at(candidate), &value.data, &value.len) != NEAP_OK)
-    return NULL;
+    return nullptr;
   return new_array(env, value.data, value.len);
 }

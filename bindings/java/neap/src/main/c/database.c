@@ -21,7 +21,7 @@ METHOD(void, resourcesFree, jlong resources) {
 }
 
 METHOD(jlong, open, jlong path, jlong options, jlong resources, jlong events) {
-  neap_db *db = NULL;
+  neap_db *db = nullptr;
   if (!resources && !events) {
     CALL(neap_open, at(path), at(options), &db);
     return address_of(db);

@@ -3,25 +3,21 @@
 #ifndef NEAP_JNI_GLUE_H
 #define NEAP_JNI_GLUE_H
 
-#include <stdbool.h>
-
 #include <jni.h>
 #include <neap.h>
 
 #include "dev_neap_Abi.h"
 #include "dev_neap_Jni.h"
 
-#define MAYBE_UNUSED __attribute__((unused))
-
 // Begins the definition of a native method, in which `env` and `jni`, its class, are at hand.
 #define METHOD(type, name, ...)                                                                    \
-  JNIEXPORT type JNICALL Java_dev_neap_Jni_##name(MAYBE_UNUSED JNIEnv *env,                        \
-                                                  MAYBE_UNUSED jclass jni, ##__VA_ARGS__)
+  JNIEXPORT type JNICALL Java_dev_neap_Jni_##name(                                                 \
+      [[maybe_unused]] JNIEnv *env, [[maybe_unused]] jclass jni __VA_OPT__(, ) __VA_ARGS__)
 
 // Calls a function whose last argument is an error, throws that if it is set, and gives the status.
 #define CALL(function, ...)                                                                        \
   __extension__({                                                                                  \
-    neap_error *error = NULL;                                                                      \
+    neap_error *error = nullptr;                                                                   \
     neap_status status_of_call = function(__VA_ARGS__, &error);                                    \
     if (error)                                                                                     \
       throw_error(env, jni, error);                                                                \

@@ -4,12 +4,13 @@
 
 static jmethodID fail;
 
-JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, MAYBE_UNUSED void *reserved) {
+// NOLINTNEXTLINE(misc-use-internal-linkage): the JVM calls it.
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *) {
   JNIEnv *env;
   if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_10) != JNI_OK)
     return JNI_ERR;
   jclass jni = (*env)->FindClass(env, "dev/neap/Jni");
-  fail = jni ? (*env)->GetStaticMethodID(env, jni, "fail", "(IJ)V") : NULL;
+  fail = jni ? (*env)->GetStaticMethodID(env, jni, "fail", "(IJ)V") : nullptr;
   return fail && init_callbacks(vm, env) ? JNI_VERSION_10 : JNI_ERR;
 }
 

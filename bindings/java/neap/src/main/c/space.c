@@ -74,7 +74,7 @@ METHOD(jbyteArray, mergeAndGet, jlong space, jlong key, jint key_len, jint op, j
   neap_bytes value;
   if (CALL(neap_merge_and_get, at(space), BYTES(key), (uint32_t)op, BYTES(operand), &pinned,
            &value.data, &value.len) != NEAP_OK)
-    return NULL;
+    return nullptr;
   jbyteArray merged = new_array(env, value.data, value.len);
   neap_pinned_free(pinned);
   return merged;

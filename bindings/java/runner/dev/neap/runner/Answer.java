@@ -18,25 +18,19 @@ final class Answer {
 
   /** Adds the words of a result. Null is absent. */
   Answer add(Object result) {
-    if (result == null) {
-      line.append(" -");
-    } else if (result instanceof byte[] bytes) {
-      line.append(" x").append(HexFormat.of().formatHex(bytes));
-    } else if (result instanceof Entry entry) {
-      add(entry.key()).add(entry.value());
-    } else if (result instanceof Usage usage) {
-      add(usage.liveBytes())
-          .add(usage.deadBytes())
-          .add(usage.heldBytes())
-          .add(usage.reservedBytes());
-    } else if (result instanceof Change change) {
-      addChange(change);
-    } else if (result instanceof Expiry expiry) {
-      add(spell(expiry));
-    } else if (result instanceof Enum<?> constant) {
-      add(constant.name().toLowerCase(Locale.ROOT).replace('_', '-'));
-    } else {
-      add(result.toString().getBytes(StandardCharsets.UTF_8));
+    switch (result) {
+      case null -> line.append(" -");
+      case byte[] bytes -> line.append(" x").append(HexFormat.of().formatHex(bytes));
+      case Entry entry -> add(entry.key()).add(entry.value());
+      case Usage usage ->
+          add(usage.liveBytes())
+              .add(usage.deadBytes())
+              .add(usage.heldBytes())
+              .add(usage.reservedBytes());
+      case Change change -> addChange(change);
+      case Expiry expiry -> add(spell(expiry));
+      case Enum<?> constant -> add(constant.name().toLowerCase(Locale.ROOT).replace('_', '-'));
+      default -> add(result.toString().getBytes(StandardCharsets.UTF_8));
     }
     return this;
   }

@@ -59,15 +59,12 @@ final class MaintenanceCommands {
   }
 
   private static Answer describe(Finding finding, Answer out) {
-    if (finding instanceof Finding.LostKey lost) {
-      return out.add("key").add(lost.space()).add(lost.key()).add("");
-    }
-    if (finding instanceof Finding.LostRange lost) {
-      return out.add("range").add(lost.space()).add(lost.range().lower()).add(lost.range().upper());
-    }
-    if (finding instanceof Finding.LostConsumer lost) {
-      return out.add("consumer").add("").add(lost.name()).add("");
-    }
-    return out.add("commits").add("").add("").add("");
+    return switch (finding) {
+      case Finding.LostKey lost -> out.add("key").add(lost.space()).add(lost.key()).add("");
+      case Finding.LostRange lost ->
+          out.add("range").add(lost.space()).add(lost.range().lower()).add(lost.range().upper());
+      case Finding.LostConsumer lost -> out.add("consumer").add("").add(lost.name()).add("");
+      case Finding.LostCommits _ -> out.add("commits").add("").add("").add("");
+    };
   }
 }

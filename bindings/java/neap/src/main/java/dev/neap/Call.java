@@ -38,6 +38,8 @@ final class Call implements AutoCloseable {
   long pass(ByteBuffer bytes, int length) {
     if (length > COPIED_DIRECT_BYTES && bytes.isDirect()) {
       int start = Objects.checkFromIndexSize(bytes.position(), length, bytes.limit());
+      // JNI would give the address even of a buffer whose arena is closed, or is another thread's.
+      bytes.get(start);
       atClose(() -> Reference.reachabilityFence(bytes));
       return Jni.addressOf(bytes) + start;
     }

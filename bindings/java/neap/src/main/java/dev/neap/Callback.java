@@ -60,11 +60,10 @@ final class Callback {
   }
 
   static void reporting(Runnable call) {
-    reporting(
-        () -> {
-          call.run();
-          return null;
-        });
+    reporting(() -> {
+      call.run();
+      return null;
+    });
   }
 
   // The glue calls these five in one way, so each gives an answer even where none is needed.

@@ -14,6 +14,7 @@ final class NativeLibrary {
 
   private NativeLibrary() {}
 
+  @SuppressWarnings("restricted")
   static void load() {
     String platform = platform();
     String folder = System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir"));

@@ -1,5 +1,7 @@
 package dev.neap;
 
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.function.Function;
 
@@ -25,24 +27,25 @@ public final class PinnedValue implements AutoCloseable {
 
   /** Returns a copy of the value. */
   public byte[] toByteArray() {
-    return read(value -> Jni.copy(data, size));
+    try (var _ = handle.enter()) {
+      return Jni.copy(data, size);
+    }
   }
 
   /**
    * Lends the value to a function as a read-only direct buffer, and returns the function's result.
    *
-   * <p><b>The function must not keep the buffer</b>, or a slice of it. Java 17 cannot revoke one,
-   * so using it after this value is closed reads freed memory.
+   * <p>The buffer and its slices serve only this thread, and only until the function returns. Later
+   * use throws {@link IllegalStateException}, and use by another thread {@link
+   * WrongThreadException}.
    */
+  @SuppressWarnings("restricted")
   public <T> T read(Function<? super ByteBuffer, ? extends T> reader) {
-    Call call = handle.enter();
-    ByteBuffer lent = ByteBuffer.allocate(0);
-    try (call) {
-      lent = Jni.wrap(data, size).asReadOnlyBuffer();
-      return reader.apply(lent);
-    } finally {
-      // Most uses of a buffer that has escaped now throw.
-      lent.limit(0);
+    // Closing a shared arena would interrupt every thread of the JVM.
+    try (var _ = handle.enter();
+        Arena loan = Arena.ofConfined()) {
+      MemorySegment value = MemorySegment.ofAddress(data).reinterpret(size, loan, null);
+      return reader.apply(value.asReadOnly().asByteBuffer());
     }
   }
 

@@ -8,7 +8,7 @@ final class SharedHandle extends Handle {
   private static final AtomicLong LAST_ID = new AtomicLong();
 
   /** Stands for an optional handle that was not given. */
-  static final SharedHandle NULL = new SharedHandle("nothing", 0, address -> {}, null);
+  static final SharedHandle NULL = new SharedHandle("nothing", 0, _ -> {}, null);
 
   /** Unlike the address, this is never used again. */
   private final long id = LAST_ID.incrementAndGet();

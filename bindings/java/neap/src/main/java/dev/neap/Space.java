@@ -107,30 +107,28 @@ public final class Space extends SpaceView {
   /** Combines an operand with the value of a key, atomically. The key keeps its expiry. */
   public void merge(byte[] key, MergeOp op, byte[] operand) {
     try (Call call = handle.enter()) {
-      Callback.reporting(
-          () ->
-              Jni.merge(
-                  call.handle(),
-                  call.pass(key),
-                  key.length,
-                  op.code,
-                  call.pass(operand),
-                  operand.length));
+      Callback.reporting(() ->
+          Jni.merge(
+              call.handle(),
+              call.pass(key),
+              key.length,
+              op.code,
+              call.pass(operand),
+              operand.length));
     }
   }
 
   /** As {@link #merge}, and returns the new value. */
   public byte[] mergeAndGet(byte[] key, MergeOp op, byte[] operand) {
     try (Call call = handle.enter()) {
-      return Callback.reporting(
-          () ->
-              Jni.mergeAndGet(
-                  call.handle(),
-                  call.pass(key),
-                  key.length,
-                  op.code,
-                  call.pass(operand),
-                  operand.length));
+      return Callback.reporting(() ->
+          Jni.mergeAndGet(
+              call.handle(),
+              call.pass(key),
+              key.length,
+              op.code,
+              call.pass(operand),
+              operand.length));
     }
   }
 

@@ -28,9 +28,8 @@ public final class Transaction extends Changes {
     try (Lease lease = flushed();
         Call call = space.handle.enter()) {
       long passed = call.pass(key, keyLength);
-      return call.fetch(
-          (out, room) ->
-              Jni.transactionGet(lease.handle(), call.handle(), passed, keyLength, out, room));
+      return call.fetch((out, room) ->
+          Jni.transactionGet(lease.handle(), call.handle(), passed, keyLength, out, room));
     }
   }
 

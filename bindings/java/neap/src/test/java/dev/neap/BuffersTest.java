@@ -3,6 +3,7 @@ package dev.neap;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -11,6 +12,7 @@ import java.nio.ReadOnlyBufferException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -101,18 +103,17 @@ class BuffersTest extends Fixture {
   void severalCrossingsStillReadAtOneMoment() throws Exception {
     List<byte[]> keys = List.of(key(0), key(1));
     Future<?> writer =
-        start(
-            () -> {
-              for (int round = 0; round < 200; round++) {
-                try (Batch batch = new Batch()) {
-                  for (byte[] key : keys) {
-                    batch.put(space, key, new byte[200_000 + round]);
-                  }
-                  db.commit(batch);
-                }
+        start(() -> {
+          for (int round = 0; round < 200; round++) {
+            try (Batch batch = new Batch()) {
+              for (byte[] key : keys) {
+                batch.put(space, key, new byte[200_000 + round]);
               }
-              return null;
-            });
+              db.commit(batch);
+            }
+          }
+          return null;
+        });
     while (!writer.isDone()) {
       List<byte[]> values = space.getAll(keys);
       assertArrayEquals(values.get(0), values.get(1));
@@ -126,15 +127,53 @@ class BuffersTest extends Fixture {
     space.put(KEY, value);
     PinnedValue pinned = space.pin(KEY);
     db.close();
-    assertEquals(0, pinned.<ByteBuffer>read(escaping -> escaping).limit());
     assertArrayEquals(
         value,
-        pinned.read(
-            lent -> {
-              pinned.close();
-              assertTrue(lent.isReadOnly());
-              return remaining(lent);
-            }));
+        pinned.read(lent -> {
+          pinned.close();
+          assertTrue(lent.isReadOnly());
+          return remaining(lent);
+        }));
     assertThrows(ClosedException.class, pinned::toByteArray);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 100_000})
+  void aBufferThatIsKeptAfterAReadThrows(int length) {
+    space.put(KEY, noise(length));
+    List<ByteBuffer> kept = new ArrayList<>();
+    try (PinnedValue pinned = space.pin(KEY)) {
+      pinned.read(lent -> Collections.addAll(kept, lent, lent.slice(), lent.duplicate()));
+      assertThrows(
+          ArithmeticException.class,
+          () ->
+              pinned.read(lent -> {
+                kept.add(lent);
+                throw new ArithmeticException();
+              }));
+    }
+    for (ByteBuffer buffer : kept) {
+      assertThrows(IllegalStateException.class, buffer::get);
+      assertThrows(IllegalStateException.class, () -> space.put(ByteBuffer.wrap(KEY), buffer));
+    }
+  }
+
+  @Test
+  void aLentBufferServesItsOwnThreadAlone() {
+    byte[] value = noise(100_000);
+    space.put(KEY, value);
+    ByteBuffer copy = ByteBuffer.wrap(new byte[] {7});
+    try (PinnedValue pinned = space.pin(KEY)) {
+      Throwable failure =
+          pinned.read(lent -> {
+            space.put(copy, lent);
+            return CompletableFuture.runAsync(
+                    () -> space.put(copy, lent), Thread::startVirtualThread)
+                .handle((_, thrown) -> thrown.getCause())
+                .join();
+          });
+      assertInstanceOf(WrongThreadException.class, failure);
+    }
+    assertArrayEquals(value, space.get(copy.array()));
   }
 }

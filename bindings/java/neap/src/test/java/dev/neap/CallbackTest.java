@@ -49,10 +49,9 @@ class CallbackTest extends Fixture {
         NullPointerException.class, causeOfRefusedMerge((key, value, operand) -> null));
     assertSame(
         failure,
-        causeOfRefusedMerge(
-            (key, value, operand) -> {
-              throw failure;
-            }));
+        causeOfRefusedMerge((key, value, operand) -> {
+          throw failure;
+        }));
     try (Batch batch = new Batch()) {
       batch.put(space, key(1), VALUE);
       batch.merge(space, KEY, MergeOp.CUSTOM, VALUE);
@@ -66,12 +65,11 @@ class CallbackTest extends Fixture {
   @Test
   void aCallbackMayReadButNotWriteOrClose() {
     space.put(key(1), VALUE);
-    space.setMergeOperator(
-        (key, value, operand) -> {
-          assertThrows(InvalidArgumentException.class, () -> space.put(key, operand));
-          assertThrows(InvalidArgumentException.class, db::close);
-          return space.get(operand);
-        });
+    space.setMergeOperator((key, value, operand) -> {
+      assertThrows(InvalidArgumentException.class, () -> space.put(key, operand));
+      assertThrows(InvalidArgumentException.class, db::close);
+      return space.get(operand);
+    });
     assertArrayEquals(VALUE, space.mergeAndGet(KEY, MergeOp.CUSTOM, key(1)));
     assertArrayEquals(VALUE, space.get(KEY));
   }
@@ -79,12 +77,11 @@ class CallbackTest extends Fixture {
   @Test
   void aCallbackCannotPullTheBatchFromUnderItsCommit() {
     Batch batch = new Batch();
-    space.setMergeOperator(
-        (key, value, operand) -> {
-          assertThrows(InvalidArgumentException.class, batch::clear);
-          batch.close();
-          return operand;
-        });
+    space.setMergeOperator((key, value, operand) -> {
+      assertThrows(InvalidArgumentException.class, batch::clear);
+      batch.close();
+      return operand;
+    });
     // More than JNI allows of local references, were any leaked.
     IntStream.range(0, 500).forEach(i -> batch.merge(space, key(i), MergeOp.CUSTOM, VALUE));
     db.commit(batch);
@@ -95,10 +92,9 @@ class CallbackTest extends Fixture {
   @Test
   void aFilterThatThrowsKeepsItsKeysAndIsReported() throws Exception {
     List<Entry> entries = fill(IntStream.range(0, 100));
-    space.setFilter(
-        candidate -> {
-          throw failure;
-        });
+    space.setFilter(candidate -> {
+      throw failure;
+    });
     await(() -> !uncaught.isEmpty());
     assertSame(failure, assertThrows(CallbackException.class, db::reclaim).getCause());
     assertEquals(entries, contents());
@@ -110,12 +106,11 @@ class CallbackTest extends Fixture {
     var thread = new CompletableFuture<Thread>();
     var escaped = new CompletableFuture<Candidate>();
     space.put(KEY, VALUE);
-    space.setFilter(
-        candidate -> {
-          thread.complete(Thread.currentThread());
-          escaped.complete(candidate);
-          return false;
-        });
+    space.setFilter(candidate -> {
+      thread.complete(Thread.currentThread());
+      escaped.complete(candidate);
+      return false;
+    });
     assertEquals("neap-background", thread.get().getName());
     assertTrue(thread.get().isDaemon());
     db.close();

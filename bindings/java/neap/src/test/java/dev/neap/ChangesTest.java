@@ -103,25 +103,23 @@ class ChangesTest extends Fixture {
     var runs = new AtomicInteger();
     space.addAndGet(KEY, 1);
     long seen =
-        db.transact(
-            transaction -> {
-              long count = MergeOp.decode(transaction.get(space, KEY));
-              transaction.put(space, KEY, MergeOp.encode(count * 10));
-              if (runs.incrementAndGet() == 1) {
-                space.addAndGet(KEY, 1);
-              }
-              return count;
-            });
+        db.transact(transaction -> {
+          long count = MergeOp.decode(transaction.get(space, KEY));
+          transaction.put(space, KEY, MergeOp.encode(count * 10));
+          if (runs.incrementAndGet() == 1) {
+            space.addAndGet(KEY, 1);
+          }
+          return count;
+        });
     assertEquals(List.of(2L, 20L), List.of(seen, space.addAndGet(KEY, 0)));
 
     assertThrows(
         IllegalStateException.class,
         () ->
-            db.transact(
-                transaction -> {
-                  transaction.delete(space, KEY);
-                  throw new IllegalStateException();
-                }));
+            db.transact(transaction -> {
+              transaction.delete(space, KEY);
+              throw new IllegalStateException();
+            }));
     assertTrue(space.contains(KEY));
   }
 }

@@ -28,10 +28,9 @@ class FeedTest extends Fixture {
     var task = new FutureTask<>(feed::take);
     taker = new Thread(task);
     taker.start();
-    await(
-        () ->
-            Stream.of(taker.getStackTrace())
-                .anyMatch(frame -> frame.getMethodName().equals("feedRead")));
+    await(() ->
+        Stream.of(taker.getStackTrace())
+            .anyMatch(frame -> frame.getMethodName().equals("feedRead")));
     return task;
   }
 

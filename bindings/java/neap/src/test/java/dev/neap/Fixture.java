@@ -86,11 +86,10 @@ abstract class Fixture {
   }
 
   static void collectUntil(BooleanSupplier condition) throws InterruptedException {
-    await(
-        () -> {
-          System.gc();
-          return condition.getAsBoolean();
-        });
+    await(() -> {
+      System.gc();
+      return condition.getAsBoolean();
+    });
   }
 
   /** Puts entries whose values have these lengths, and returns them. */

@@ -92,11 +92,10 @@ class MaintenanceTest extends Fixture {
   void aListenerSurvivesACollectionAndMayWrite() throws Exception {
     Runnable write = () -> space.merge(KEY, MergeOp.APPEND, bytes("+"));
     for (LongCall call : longCalls) {
-      call.run(
-          (done, total) -> {
-            System.gc();
-            return acting(true, write).onProgress(done, total);
-          });
+      call.run((done, total) -> {
+        System.gc();
+        return acting(true, write).onProgress(done, total);
+      });
     }
     assertArrayEquals(bytes("value+++"), space.get(KEY));
   }

@@ -28,13 +28,12 @@ class ScanTest extends Fixture {
     var visited = new ArrayList<Entry>();
     space
         .scan(Range.all(), ScanOption.REVERSE)
-        .visit(
-            (key, value) -> {
-              assertTrue(key.isReadOnly() && value.isReadOnly());
-              // A call of its own must not disturb what it has been lent.
-              assertNotNull(space.get(key));
-              return visited.add(new Entry(remaining(key), remaining(value)));
-            });
+        .visit((key, value) -> {
+          assertTrue(key.isReadOnly() && value.isReadOnly());
+          // A call of its own must not disturb what it has been lent.
+          assertNotNull(space.get(key));
+          return visited.add(new Entry(remaining(key), remaining(value)));
+        });
     Collections.reverse(visited);
     assertEquals(entries, visited);
   }
@@ -48,11 +47,10 @@ class ScanTest extends Fixture {
       var visited = new ArrayList<Entry>();
       space
           .scan(Range.all())
-          .visit(
-              (key, value) -> {
-                visited.add(new Entry(remaining(key), remaining(value)));
-                return visited.size() < wanted.size();
-              });
+          .visit((key, value) -> {
+            visited.add(new Entry(remaining(key), remaining(value)));
+            return visited.size() < wanted.size();
+          });
       assertEquals(wanted, visited);
     }
     space.clear();

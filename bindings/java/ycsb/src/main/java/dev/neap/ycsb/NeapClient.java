@@ -88,17 +88,16 @@ public final class NeapClient extends DB {
     Space space = space(table);
     byte[] id = key.getBytes(UTF_8);
     Map<String, String> changed = StringByteIterator.getStringMap(values);
-    return db.transact(
-        transaction -> {
-          byte[] old = transaction.get(space, id);
-          if (old == null) {
-            return Status.NOT_FOUND;
-          }
-          Map<String, String> row = Rows.decode(old);
-          row.putAll(changed);
-          transaction.put(space, id, Rows.encode(row));
-          return Status.OK;
-        });
+    return db.transact(transaction -> {
+      byte[] old = transaction.get(space, id);
+      if (old == null) {
+        return Status.NOT_FOUND;
+      }
+      Map<String, String> row = Rows.decode(old);
+      row.putAll(changed);
+      transaction.put(space, id, Rows.encode(row));
+      return Status.OK;
+    });
   }
 
   @Override

@@ -114,9 +114,8 @@ class WorkloadsTest {
     OUTCOME
         .matcher(output)
         .results()
-        .forEach(
-            line ->
-                outcomes.put(line.group(1) + " " + line.group(2), Integer.valueOf(line.group(3))));
+        .forEach(line ->
+            outcomes.put(line.group(1) + " " + line.group(2), Integer.valueOf(line.group(3))));
     return outcomes;
   }
 }
