@@ -6,8 +6,7 @@ BENCH_SOURCE := tools/bench/languages
 BENCH_OUT := $(OUT)/bench
 BENCH_JAVA := $(wildcard $(BENCH_SOURCE)/java/*.java)
 BENCH_CRATE := --manifest-path $(BENCH_SOURCE)/rust/Cargo.toml
-BENCH_C_FLAGS := -std=c11 -D_GNU_SOURCE $(STRICT) -Iinclude
-BENCH_CPP_FLAGS := -std=c++17 $(CPP_FLAGS)
+BENCH_C_FLAGS := -std=c23 -D_GNU_SOURCE $(STRICT) -Iinclude
 # The older kind of run path comes before LD_LIBRARY_PATH, so no other Neap can be measured.
 BENCH_RPATH := -Wl,--disable-new-dtags,-rpath,$$ORIGIN/../stage/lib
 BENCH_LINK := -O2 -pthread -L$(STAGE)/lib -lneap '$(BENCH_RPATH)'
@@ -24,7 +23,7 @@ bench-c: stage | $(BENCH_OUT)
 
 bench-cpp: stage | $(BENCH_OUT)
 	@tools/setup c++
-	$(CXX) $(BENCH_CPP_FLAGS) $(BENCH_SOURCE)/cpp/main.cpp $(BENCH_LINK) -o $(BENCH_OUT)/cpp
+	$(CXX) $(CPP_FLAGS) $(BENCH_SOURCE)/cpp/main.cpp $(BENCH_LINK) -o $(BENCH_OUT)/cpp
 
 bench-go: stage go-tools | $(BENCH_OUT)
 	$(GO_ENV) && go -C $(BENCH_SOURCE)/go build -buildvcs=false \
@@ -32,7 +31,7 @@ bench-go: stage go-tools | $(BENCH_OUT)
 
 $(ROCKSDBJNI):
 	@tools/setup javac mvn
-	$(MAVEN) --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
+	$(MAVEN) --quiet $(MAVEN_COPY) \
 	  -Dartifact=org.rocksdb:rocksdbjni:$(ROCKSDBJNI_VERSION) "-DoutputDirectory=$(abspath $(@D))"
 
 bench-classes: $(JAVA_OUT)/include/dev_neap_Jni.h $(ROCKSDBJNI)
@@ -42,7 +41,8 @@ bench-classes: $(JAVA_OUT)/include/dev_neap_Jni.h $(ROCKSDBJNI)
 bench-java: bench-classes $(JAVA_LIBRARY)
 	mkdir -p $(BENCH_OUT)/classes/dev/neap
 	cp -r $(JAVA_OUT)/native/. $(BENCH_OUT)/classes/dev/neap
-	printf '#!/bin/sh\nexec "%s" -cp "%s:%s:%s" Bench "$$@"\n' "$(JDK)/bin/java" \
+	printf '#!/bin/sh\nexec "%s" %s -cp "%s:%s:%s" Bench "$$@"\n' "$(JDK)/bin/java" \
+	  --enable-native-access=ALL-UNNAMED \
 	  "$(abspath $(BENCH_OUT))/classes" "$(abspath $(JAVA_OUT))/classes" "$(abspath $(ROCKSDBJNI))" | \
 	  install /dev/stdin $(BENCH_OUT)/java
 
@@ -55,12 +55,12 @@ bench-rust: $(BENCH_SOURCE)/rust/Cargo.lock | $(BENCH_OUT)
 	install $(BENCH_OUT)/cargo/release/neap-bench-rust $(BENCH_OUT)/rust
 
 lint-bench: stage go-tools bench-classes $(JAVA_FORMAT) $(BENCH_SOURCE)/rust/Cargo.lock
-	@tools/setup c++ clang-format clang-tidy rustfmt clippy
-	clang-format --dry-run --Werror $(BENCH_SOURCE)/c/main.c $(BENCH_SOURCE)/cpp/main.cpp
+	@tools/setup c++ $(CLANG_FORMAT) $(CLANG_TIDY) rustfmt clippy
+	$(CLANG_FORMAT) --dry-run --Werror $(BENCH_SOURCE)/c/main.c $(BENCH_SOURCE)/cpp/main.cpp
 	$(CC) $(BENCH_C_FLAGS) -fsyntax-only $(BENCH_SOURCE)/c/main.c
-	$(CXX) $(BENCH_CPP_FLAGS) -fsyntax-only $(BENCH_SOURCE)/cpp/main.cpp
-	clang-tidy --quiet $(BENCH_SOURCE)/c/main.c -- -fno-caret-diagnostics $(BENCH_C_FLAGS)
-	clang-tidy --quiet $(BENCH_SOURCE)/cpp/main.cpp -- -fno-caret-diagnostics $(BENCH_CPP_FLAGS)
+	$(CXX) $(CPP_FLAGS) -fsyntax-only $(BENCH_SOURCE)/cpp/main.cpp
+	$(CLANG_TIDY) --quiet $(BENCH_SOURCE)/c/main.c -- -fno-caret-diagnostics $(BENCH_C_FLAGS)
+	$(CLANG_TIDY) --quiet $(BENCH_SOURCE)/cpp/main.cpp -- $(CPP_TIDY_FLAGS)
 	@$(GO_ENV) && set -x && gofmt -d $(BENCH_SOURCE)/go | (! grep .) && go -C $(BENCH_SOURCE)/go vet
 	"$(JDK)/bin/java" -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(BENCH_JAVA)
 	cargo fmt $(BENCH_CRATE) --check

@@ -9,7 +9,10 @@
 
 #include <neap.h>
 
-enum { THREADS = 2, KEY_BYTES = 32, VALUE_STARTS = 1 << 16, BATCH_PUTS = 100 };
+static constexpr size_t THREADS = 2;
+static constexpr size_t KEY_BYTES = 32;
+static constexpr size_t VALUE_STARTS = 1 << 16;
+static constexpr size_t BATCH_PUTS = 100;
 
 // One thread's part of a command.
 typedef struct {
@@ -23,7 +26,7 @@ static size_t value_bytes;
 static neap_db *db;
 static neap_space *space;
 
-static _Noreturn void fail(const char *what, const char *why) {
+[[noreturn]] static void fail(const char *what, const char *why) {
   fprintf(stderr, "%s: %s\n", what, why);
   _Exit(EXIT_FAILURE);
 }
@@ -48,8 +51,8 @@ static uint64_t digest_of(const unsigned char *value, size_t len) {
 static void *put(void *context) {
   const part *own = context;
   for (const unsigned char *key = own->keys; key < own->end; key += KEY_BYTES)
-    CHECK(neap_put(space, key, KEY_BYTES, value_of(key), value_bytes, NULL));
-  return NULL;
+    CHECK(neap_put(space, key, KEY_BYTES, value_of(key), value_bytes, nullptr));
+  return nullptr;
 }
 
 static void *batch(void *context) {
@@ -57,12 +60,12 @@ static void *batch(void *context) {
   neap_batch *puts = neap_batch_new();
   for (const unsigned char *key = own->keys; key < own->end;) {
     neap_batch_clear(puts);
-    for (int i = 0; i < BATCH_PUTS; i++, key += KEY_BYTES)
-      CHECK(neap_batch_put(puts, space, key, KEY_BYTES, value_of(key), value_bytes, NULL));
-    CHECK(neap_commit(db, puts, 0, NULL, NULL));
+    for (size_t i = 0; i < BATCH_PUTS; i++, key += KEY_BYTES)
+      CHECK(neap_batch_put(puts, space, key, KEY_BYTES, value_of(key), value_bytes, nullptr));
+    CHECK(neap_commit(db, puts, 0, nullptr, nullptr));
   }
   neap_batch_free(puts);
-  return NULL;
+  return nullptr;
 }
 
 static void *get(void *context) {
@@ -70,11 +73,11 @@ static void *get(void *context) {
   uint64_t digest = 0;
   for (const unsigned char *key = own->keys; key < own->end; key += KEY_BYTES) {
     size_t len;
-    CHECK(neap_get(space, key, KEY_BYTES, own->buffer, value_bytes, &len, NULL));
+    CHECK(neap_get(space, key, KEY_BYTES, own->buffer, value_bytes, &len, nullptr));
     digest += digest_of(own->buffer, len);
   }
   own->digest = digest;
-  return NULL;
+  return nullptr;
 }
 
 static void *scan(void *context) {
@@ -84,8 +87,8 @@ static void *scan(void *context) {
     neap_iter *iter;
     neap_bytes key, value;
     neap_status status;
-    CHECK(neap_iter_open(space, lower, KEY_BYTES, lower + KEY_BYTES, KEY_BYTES, 0, &iter, NULL));
-    while ((status = neap_iter_next(iter, &key.data, &key.len, &value.data, &value.len, NULL)) !=
+    CHECK(neap_iter_open(space, lower, KEY_BYTES, lower + KEY_BYTES, KEY_BYTES, 0, &iter, nullptr));
+    while ((status = neap_iter_next(iter, &key.data, &key.len, &value.data, &value.len, nullptr)) !=
            NEAP_DONE) {
       check("neap_iter_next", status);
       if (value.len != value_bytes)
@@ -96,7 +99,7 @@ static void *scan(void *context) {
     neap_iter_free(iter);
   }
   own->digest = digest;
-  return NULL;
+  return nullptr;
 }
 
 static uint64_t share_out(void *(*work)(void *), size_t first, size_t count) {
@@ -107,12 +110,12 @@ static uint64_t share_out(void *(*work)(void *), size_t first, size_t count) {
   for (size_t i = 0; i < THREADS; i++, keys += part_bytes) {
     // The spare bytes keep the threads' buffers off each other's cache lines.
     parts[i] = (part){keys, keys + part_bytes, malloc(value_bytes + 4096), 0};
-    if (!parts[i].buffer || pthread_create(&threads[i], NULL, work, &parts[i]) != 0)
+    if (!parts[i].buffer || pthread_create(&threads[i], nullptr, work, &parts[i]) != 0)
       fail("a thread", "cannot start");
   }
   uint64_t digest = 0;
   for (size_t i = 0; i < THREADS; i++) {
-    pthread_join(threads[i], NULL);
+    pthread_join(threads[i], nullptr);
     free(parts[i].buffer);
     digest += parts[i].digest;
   }
@@ -120,8 +123,8 @@ static uint64_t share_out(void *(*work)(void *), size_t first, size_t count) {
 }
 
 static void open_database(const char *path, const char *options) {
-  CHECK(neap_open(path, options, &db, NULL));
-  CHECK(neap_space_open(db, "bench", NULL, &space, NULL));
+  CHECK(neap_open(path, options, &db, nullptr));
+  CHECK(neap_space_open(db, "bench", nullptr, &space, nullptr));
 }
 
 static uint64_t obey(const char *verb, size_t first, size_t count, const char *path) {
@@ -139,11 +142,11 @@ static uint64_t obey(const char *verb, size_t first, size_t count, const char *p
   } else if (strcmp(verb, "open-read-only") == 0) {
     open_database(path, "read_only=true");
   } else if (strcmp(verb, "sync") == 0) {
-    CHECK(neap_sync(db, NULL));
+    CHECK(neap_sync(db, nullptr));
   } else if (strcmp(verb, "settle") == 0) {
-    CHECK(neap_settle(db, NULL));
+    CHECK(neap_settle(db, nullptr));
   } else if (strcmp(verb, "close") == 0) {
-    CHECK(neap_close(db, NULL));
+    CHECK(neap_close(db, nullptr));
     neap_space_free(space);
     neap_db_free(db);
   } else {
@@ -167,9 +170,10 @@ int main(int argc, char **argv) {
   if (argc != 4)
     fail("arguments", "TABLE DATABASE VALUE_BYTES");
   read_table(argv[1]);
-  value_bytes = strtoul(argv[3], NULL, 10);
+  value_bytes = strtoul(argv[3], nullptr, 10);
   char verb[32];
   size_t first, count;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the driver writes these.
   while (scanf("%31s %zu %zu", verb, &first, &count) == 3) {
     printf("%" PRIu64 "\n", obey(verb, first, count, argv[2]));
     fflush(stdout);

@@ -22,7 +22,7 @@ constexpr std::size_t value_starts = 1 << 16;
 constexpr std::size_t batch_puts = 100;
 
 std::string_view take_key(std::string_view &keys) {
-  const std::string_view key(keys.data(), key_bytes);
+  const std::string_view key(keys.begin(), keys.begin() + key_bytes);
   keys.remove_prefix(key_bytes);
   return key;
 }
@@ -107,7 +107,7 @@ private:
   std::uint64_t get(std::string_view keys) {
     std::uint64_t digest = 0;
     for (std::string buffer(value_bytes_, '\0'); !keys.empty();) {
-      const auto len = space_.get(take_key(keys), buffer.data(), buffer.size());
+      const auto len = space_.get_into(take_key(keys), buffer);
       if (len != buffer.size())
         throw std::runtime_error("a value is missing, or has the wrong length");
       digest += digest_of(buffer);
@@ -144,16 +144,15 @@ int main(int argc, char **argv) try {
   for (std::size_t first = 0, count = 0; std::cin >> verb >> first >> count;) {
     std::uint64_t digest = 0;
     if (verb == "open" || verb == "open-read-only") {
-      neap::Options options;
-      options.durability = neap::Durability::buffered;
-      options.read_only = verb != "open";
+      const neap::Options options{.read_only = verb != "open",
+                                  .durability = neap::Durability::buffered};
       store.emplace(argv[2], options, table, std::stoul(argv[3]));
     } else if (store) {
       digest = store->obey(verb, first, count);
     } else {
       throw std::logic_error("no database is open");
     }
-    std::cout << digest << std::endl;
+    std::cout << digest << '\n' << std::flush;
   }
 } catch (const std::exception &error) {
   std::cerr << error.what() << '\n';

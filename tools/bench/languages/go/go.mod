@@ -1,6 +1,6 @@
 module bench
 
-go 1.24
+go 1.27
 
 require github.com/neap-db/neap/bindings/go v0.0.0
 

@@ -76,12 +76,11 @@ final class Bench {
     for (int i = 0; i < THREADS; i++) {
       int start = first + i * count / THREADS;
       var task =
-          new FutureTask<>(
-              () -> {
-                var part = new Part(table, valueBytes, start, count / THREADS);
-                work.run(part);
-                return part.digest();
-              });
+          new FutureTask<>(() -> {
+            var part = new Part(table, valueBytes, start, count / THREADS);
+            work.run(part);
+            return part.digest();
+          });
       parts.add(task);
       new Thread(task).start();
     }

@@ -55,11 +55,10 @@ final class NeapStore implements Store {
   public void scan(Part part) {
     while (part.hasKeys()) {
       nextScan(part)
-          .visit(
-              (key, value) -> {
-                part.noteBuffer(part.emptyBuffer().put(value).position());
-                return true;
-              });
+          .visit((key, value) -> {
+            part.noteBuffer(part.emptyBuffer().put(value).position());
+            return true;
+          });
     }
   }
 
