@@ -70,7 +70,7 @@ impl Clock {
 
     /// Notes that no key has a deadline before `earliest` any more.
     pub fn forget_before(&self, earliest: Deadline) {
-        let _ = self.floor.fetch_update(AcqRel, Acquire, |floor| {
+        let _ = self.floor.try_update(AcqRel, Acquire, |floor| {
             let is_spent = 0 < floor && floor < earliest;
             is_spent.then(|| self.forgotten.fetch_max(floor, Relaxed)).map(|_| 0)
         });

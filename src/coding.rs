@@ -52,7 +52,7 @@ impl Encode for Vec<u8> {
     }
 }
 
-impl<const N: usize> Encode for SmallVec<[u8; N]> {
+impl<const N: usize> Encode for SmallVec<u8, N> {
     #[inline]
     fn byte(&mut self, byte: u8) {
         self.push(byte);
@@ -60,7 +60,7 @@ impl<const N: usize> Encode for SmallVec<[u8; N]> {
 
     #[inline]
     fn raw(&mut self, bytes: &[u8]) {
-        self.extend_from_slice(bytes);
+        self.extend_from_slice_copy(bytes);
     }
 }
 

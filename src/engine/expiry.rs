@@ -50,7 +50,7 @@ pub struct State {
 }
 
 #[inline]
-pub fn deadline_key(deadline: Deadline, space: SpaceId, key: &[u8]) -> SmallVec<[u8; 256]> {
+pub fn deadline_key(deadline: Deadline, space: SpaceId, key: &[u8]) -> SmallVec<u8, 256> {
     let mut entry = SmallVec::new();
     entry.raw(&deadline.to_be_bytes());
     entry.raw(&space.0.to_be_bytes());

@@ -28,7 +28,7 @@ impl FilterPace {
     pub fn earn(&self, keys: usize) {
         let writes = keys.div_ceil(KEYS_PER_WRITE as usize) as i64;
         let earned = |credit: i64| Some((credit + writes).min(16 * WRITES_PER_STEP));
-        let _ = self.credit.fetch_update(Relaxed, Relaxed, earned);
+        let _ = self.credit.try_update(Relaxed, Relaxed, earned);
     }
 }
 

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, RecursiveRwLock};
 
 pub use name::{FileKind, FileName};
 pub use output::Output;
@@ -36,7 +36,7 @@ pub const PAGE_BYTES: usize = 4096;
 pub struct Folder {
     path: PathBuf,
     /// `None` once released: nothing may touch the directory without holding its lock.
-    directory: RwLock<Option<Box<dyn Directory>>>,
+    directory: RecursiveRwLock<Option<Box<dyn Directory>>>,
     read_mode: ReadMode,
     seed: u64,
     next_id: AtomicU32,
@@ -73,7 +73,7 @@ impl Folder {
         })?;
         Ok(Arc::new(Self {
             path: path.into(),
-            directory: RwLock::new(Some(directory)),
+            directory: RecursiveRwLock::new(Some(directory)),
             read_mode: options.read_mode,
             seed,
             next_id: AtomicU32::new(1),
@@ -162,7 +162,7 @@ impl Folder {
         name: &str,
         call: impl FnOnce(&dyn Directory) -> io::Result<T>,
     ) -> Result<T> {
-        let directory = self.directory.read_recursive();
+        let directory = self.directory.read();
         call(directory.as_deref().ok_or_else(Error::closed)?).map_err(|cause| {
             let path = if name.is_empty() { self.path.clone() } else { self.path.join(name) };
             match (action, cause.kind()) {
@@ -230,7 +230,7 @@ impl Folder {
     /// Makes a new, empty file. It is removed when dropped, unless it is first
     /// [kept](StoredFile::set_kept).
     pub fn create_file(self: &Arc<Self>, kind: FileKind, database: Salt) -> Result<WritableFile> {
-        let id = self.next_id.fetch_update(Relaxed, Relaxed, |id| id.checked_add(1));
+        let id = self.next_id.try_update(Relaxed, Relaxed, |id| id.checked_add(1));
         let id = id.map_err(|_| Error::new(ErrorKind::Unsupported, "file numbers have run out"))?;
         let name = FileName { kind, id: FileId(id) };
         let text = name.to_string();
@@ -271,7 +271,7 @@ impl Folder {
     }
 
     fn discard(&self, name: FileName, mapping: Option<Mapping>) {
-        if self.directory.read_recursive().is_some() {
+        if self.directory.read().is_some() {
             self.trash.lock().push((name, mapping));
             self.janitor.wake();
         }

@@ -67,7 +67,7 @@ impl<'a> Commit<'a> {
         (segment, offset): (&StoredFile, usize),
         mut emit: impl FnMut(&[u8]),
     ) -> Frame<'a> {
-        let mut head = SmallVec::<[u8; MAX_HEAD_BYTES]>::new();
+        let mut head = SmallVec::<u8, MAX_HEAD_BYTES>::new();
         head.raw(&check(segment.salt(), sequence, self.table_sum, offset));
         head.raw(&sequence_end(sequence));
         head.size(self.table.len());

@@ -37,7 +37,7 @@ fn write_until_killed(path: &str, options: Options, reclaims: bool) -> ! {
     thread::scope(|scope| {
         for writer in 0..WRITERS {
             scope.spawn(move || {
-                for n in counter(counts.get([writer as u8]).unwrap()).. {
+                for n in counter(counts.get([writer as u8]).unwrap())..usize::MAX {
                     let ((key, value), mut batch) = (entry(writer, n), Batch::new());
                     batch.put(entries, key, value).unwrap();
                     batch.put(counts, [writer as u8], (n + 1).to_be_bytes()).unwrap();

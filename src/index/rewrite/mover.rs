@@ -112,7 +112,7 @@ impl<'a> Mover<'a> {
             none => none.insert(Output::new(self.folder.create_file(FileKind::Values, self.salt)?)),
         };
         let place = Place { segment: output.stored().id(), offset: output.offset() as u32, ..from };
-        let sums: smallvec::SmallVec<[u32; 4]> = log::value::sums(bytes).collect();
+        let sums: smallvec::SmallVec<u32, 4> = log::value::sums(bytes).collect();
         let mut result = Ok(());
         log::value::write(bytes, &sums, output.place(), &mut |piece| {
             result = result.clone().and_then(|()| output.append(piece));

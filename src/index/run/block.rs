@@ -85,7 +85,7 @@ impl Run {
 }
 
 /// What precedes `entries` in their block.
-pub fn head(entries: &[u8], check: [u8; 4]) -> SmallVec<[u8; MAX_HEAD_BYTES]> {
+pub fn head(entries: &[u8], check: [u8; 4]) -> SmallVec<u8, MAX_HEAD_BYTES> {
     let mut head = SmallVec::new();
     head.raw(&check);
     head.size(entries.len());
