@@ -50,6 +50,7 @@ mod reclaim;
 mod resources;
 mod sizes;
 mod space;
+mod striped;
 mod value;
 mod version;
 

@@ -17,7 +17,10 @@ use crate::id::{IdMap, Sequence, SpaceId};
 use crate::index::Shards;
 use crate::log::{History, Op, Ops};
 use crate::space::{FIRST_USER_SPACE, SpaceInfo};
+use crate::striped::Striped;
 
+/// A version as it is published, and as snapshots and iterators hold it.
+pub type SharedVersion = Arc<Striped<Version>>;
 /// The last commit that readers may see.
 pub type VisibleMark = Arc<CachePadded<AtomicU64>>;
 

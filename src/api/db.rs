@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::{Batch, Snapshot, Space, Transaction};
 use crate::engine::{Engine, JobKind};
 use crate::metrics::Call;
+use crate::striped::Striped;
 use crate::{
     Collector, Durability, Error, Feed, Linking, Options, Progress, Result, SpaceOptions, Usage,
     event, maintenance,
@@ -18,7 +19,7 @@ use crate::{
 /// It closes at [`close`](Self::close), or when the last handle on it or on any of its spaces,
 /// snapshots, iterators and batches is dropped.
 #[derive(Clone)]
-pub struct Db(Arc<Owner>);
+pub struct Db(Arc<Striped<Owner>>);
 
 /// Background threads hold the engine too, so this is what knows when the users have gone.
 struct Owner(Arc<Engine>);
@@ -43,7 +44,7 @@ impl Db {
     ///
     /// Only one opener at a time may write. Any number may share it read-only while none does.
     pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
-        Ok(Self(Arc::new(Owner(Engine::open(path.as_ref(), options)?))))
+        Ok(Self(Striped::new(Owner(Engine::open(path.as_ref(), options)?))))
     }
 
     #[inline]
@@ -51,9 +52,15 @@ impl Db {
         &self.0.0
     }
 
+    /// A clone that is cheap to make and drop while other threads do the same.
+    #[inline]
+    pub(super) fn hold(&self) -> Self {
+        Self(self.0.hold())
+    }
+
     #[inline]
     pub(super) fn check_owns(&self, other: &Db, what: &str) -> Result<()> {
-        if Arc::ptr_eq(&self.0, &other.0) {
+        if std::ptr::eq(self.engine(), other.engine()) {
             return Ok(());
         }
         Err(Error::invalid(format!("{what} belongs to another database")))

@@ -2,30 +2,22 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::Arc;
 
 use super::{Db, View};
-use crate::folder::reads_are_cold;
-use crate::index::Window;
 use crate::key::{self, Direction, Gap};
-use crate::read::{Reader, Scan};
-use crate::value::{Item, Value};
-use crate::version::{Moment, Version};
-use crate::{Error, KeyRange, Result};
-
-/// The most entries that are read ahead. A walk starts with one, so that a seek costs no more.
-const MAX_WINDOW_ENTRIES: usize = 32;
-/// How many values are on their way from memory at once. From the disk, the whole window is.
-const VALUES_IN_FLIGHT: usize = 4;
+use crate::read::{Lookahead, Scan};
+use crate::value::Value;
+use crate::version::{Moment, SharedVersion};
+use crate::{KeyRange, Result};
 
 type Entry<'a> = (&'a [u8], &'a [u8]);
 
 self_cell::self_cell!(
-    /// A scan, with the version and the range that it borrows.
-    struct OwnedScan {
-        owner: (Arc<Version>, KeyRange),
+    /// A walk, with the version and the range that it borrows.
+    struct OwnedWalk {
+        owner: (SharedVersion, KeyRange),
         #[covariant]
-        dependent: Scan,
+        dependent: Lookahead,
     }
 );
 
@@ -37,57 +29,45 @@ self_cell::self_cell!(
 /// For owned entries, use it in a `for` loop.
 pub struct Iter {
     db: Db,
-    scan: OwnedScan,
+    walk: OwnedWalk,
     /// The way that `next` goes.
     onward: Direction,
     keys_only: bool,
     is_of_snapshot: bool,
-    /// The way that `scan` is going, if it has been started.
+    /// The way that `walk` is going, if it has been started.
     walking: Option<Direction>,
     stand: Stand,
-    /// Entries that the scan has passed. The user has had the first `taken`, and the values of the
-    /// first `fetched` are on their way.
-    window: Window,
-    taken: usize,
-    fetched: usize,
-    /// Whether the scan is still at the window's last entry, so that it reads no further than asked.
-    scan_lags: bool,
-    /// What stopped the scan. It is returned after the window, and until the next seek.
-    failure: Option<Error>,
     /// A value that was read with `pread`.
     copy: Vec<u8>,
 }
 
-/// Where the iterator stood before it took anything from the window.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Stand {
     Outside,
-    At(Vec<u8>),
+    /// At the entry that it gave last.
+    Inside,
     OffEnd(Direction),
 }
 
 impl Iter {
     pub(super) fn new(
         view: &View,
-        version: Arc<Version>,
+        version: SharedVersion,
         moment: Option<Moment>,
         range: KeyRange,
     ) -> Result<Self> {
-        let scan = OwnedScan::try_new((version, range), |(version, range)| {
-            view.reader(version, moment).map(|reader| Scan::new(reader, range.span()))
+        let walk = OwnedWalk::try_new((version, range), |(version, range)| {
+            let reader = view.reader(version, moment);
+            reader.map(|reader| Lookahead::new(Scan::new(reader, range.span())))
         })?;
         Ok(Self {
-            db: view.db.clone(),
-            scan,
+            db: view.db.hold(),
+            walk,
             onward: Direction::Forward,
             keys_only: false,
             is_of_snapshot: moment.is_some(),
             walking: None,
             stand: Stand::Outside,
-            window: Window::new(),
-            taken: 0,
-            fetched: 0,
-            scan_lags: false,
-            failure: None,
             copy: Vec::new(),
         })
     }
@@ -145,40 +125,43 @@ impl Iter {
     ) -> Result<usize> {
         let mut count = 0;
         loop {
-            let ready = self.ready(self.onward);
-            let len = self.window.get(self.taken).map_or(0, |(key, item)| {
-                key.len() + item.value.len().filter(|_| !self.keys_only).unwrap_or(0)
-            });
-            if count > 0 && (count >= max_count || len > max_bytes) {
+            if count > 0 && count >= max_count {
+                return Ok(count);
+            }
+            match self.ready(self.onward) {
+                Ok(true) => {}
+                _ if count > 0 => return Ok(count),
+                Ok(false) => return Ok(self.run_off(0)),
+                Err(error) => return Err(error),
+            }
+            let walk = self.walk.borrow_dependent();
+            let (key, value) = walk.upcoming().expect("it is ready");
+            let len = key.len() + value.len().filter(|_| !self.keys_only).unwrap_or(0);
+            if count > 0 && len > max_bytes {
                 return Ok(count);
             }
             max_bytes = max_bytes.saturating_sub(len);
-            let accepted = match ready.clone().and_then(|_| self.peek()) {
-                Ok(entry) => entry.is_some_and(|(key, value)| accept(key, value)),
+            match load(walk, (key, value), self.keys_only, &mut self.copy) {
+                Ok((key, value)) if accept(key, value) => self.take(),
                 Err(error) if count == 0 => {
-                    self.taken += usize::from(ready.is_ok());
+                    self.take();
                     return Err(error);
                 }
-                Err(_) => false,
-            };
-            if !accepted {
-                if count == 0 && matches!(ready, Ok(false)) {
-                    self.run_off();
-                }
-                return Ok(count);
+                _ => return Ok(count),
             }
-            (self.taken, count) = (self.taken + 1, count + 1);
+            count += 1;
         }
     }
 
     #[inline(always)]
     fn step(&mut self, direction: Direction) -> Result<Option<Entry<'_>>> {
         if !self.ready(direction)? {
-            self.run_off();
-            return Ok(None);
+            return Ok(self.run_off(None));
         }
-        self.taken += 1;
-        self.entry(self.taken - 1)
+        self.take();
+        let walk = self.walk.borrow_dependent();
+        let entry = walk.last_taken().expect("it was just taken");
+        load(walk, entry, self.keys_only, &mut self.copy).map(Some)
     }
 
     fn jump(&mut self, gap: &[u8], direction: Direction) -> Result<Option<Entry<'_>>> {
@@ -188,149 +171,91 @@ impl Iter {
         self.step(direction)
     }
 
-    #[inline]
-    fn peek(&mut self) -> Result<Option<Entry<'_>>> {
-        self.entry(self.taken)
-    }
-
-    #[inline(always)]
-    fn entry(&mut self, position: usize) -> Result<Option<Entry<'_>>> {
-        if !self.keys_only && self.window.get_inline(position).is_some() {
-            return Ok(self.window.get_inline(position));
-        }
-        let Some((key, Item { value, .. })) = self.window.get(position) else { return Ok(None) };
-        if self.keys_only {
-            return Ok(Some((key, &[])));
-        }
-        let reader = self.scan.borrow_dependent().reader();
-        if let Value::Logged(_) = value {
-            self.fetched = fetch_ahead(reader, &self.window, self.fetched.max(position), position);
-        }
-        Ok(Some(match reader.load(value.map(Cow::Borrowed))?.unwrap_or_default() {
-            Cow::Borrowed(value) => (key, value),
-            Cow::Owned(value) => {
-                self.copy = value;
-                (key, &self.copy)
-            }
-        }))
-    }
-
-    /// Puts the next entry in `direction` in the window. Returns whether there is one.
+    /// Finds the next entry in `direction`, without taking it. Returns whether there is one.
     #[inline(always)]
     fn ready(&mut self, direction: Direction) -> Result<bool> {
         self.db.engine().check_open()?;
-        if self.walking == Some(direction) && self.taken < self.window.len() {
-            return Ok(true);
+        if self.walking != Some(direction) && !self.turn(direction)? {
+            return Ok(false);
         }
-        self.refill(direction)
-    }
-
-    fn refill(&mut self, direction: Direction) -> Result<bool> {
-        if let Some((key, _)) = self.taken.checked_sub(1).and_then(|last| self.window.get(last)) {
-            let mut copy = match std::mem::replace(&mut self.stand, Stand::Outside) {
-                Stand::At(buffer) => buffer,
-                _ => Vec::new(),
-            };
-            key.clone_into(&mut copy);
-            self.stand = Stand::At(copy);
-        }
-        if self.walking != Some(direction) {
-            let gap = match (&self.stand, direction) {
-                (Stand::OffEnd(end), _) if *end == direction => {
-                    self.walking = None;
-                    self.clear_window();
-                    return Ok(false);
+        self.walk.with_dependent_mut(
+            #[inline(always)]
+            |_, walk| {
+                let ready = walk.ready(!self.keys_only);
+                // Removing dead entries would not help a snapshot.
+                if let Some(steps) = walk.take_wasted_steps().filter(|_| !self.is_of_snapshot) {
+                    self.db.engine().note_wasted_steps(walk.reader().space(), steps);
                 }
-                (Stand::At(key), Direction::Forward) => Some(key::successor(key)),
-                (Stand::At(key), Direction::Backward) => Some(key.clone()),
-                (Stand::Outside, _) if self.failure.is_some() => return self.outcome(),
-                _ => None,
-            };
-            self.start(gap.as_deref().map(Gap::Before), direction);
-        }
-
-        // Values that are at hand need no fetching, and so no long lead.
-        let limit = match self.window.get_inline(0) {
-            Some(_) => (self.window.len() + 3).min(MAX_WINDOW_ENTRIES / 2),
-            None => (4 * self.window.len()).clamp(1, MAX_WINDOW_ENTRIES),
-        };
-        self.clear_window();
-        if self.failure.is_none() {
-            let (window, lags) = (&mut self.window, &mut self.scan_lags);
-            self.failure =
-                self.scan.with_dependent_mut(|_, scan| fill(window, limit, scan, lags)).err();
-        }
-        self.note_wasted_steps();
-        self.outcome()
+                ready
+            },
+        )
     }
 
-    /// Has dead entries removed if they are slowing scans down. That would not help a snapshot.
-    fn note_wasted_steps(&mut self) {
-        const NOTABLE_STEPS: u64 = 64;
-        let (steps, reader) =
-            self.scan.with_dependent_mut(|_, scan| (scan.take_wasted_steps(), scan.reader()));
-        if steps >= NOTABLE_STEPS && !self.is_of_snapshot {
-            self.db.engine().note_wasted_steps(reader.space(), steps);
-        }
+    #[inline(always)]
+    fn take(&mut self) {
+        self.stand = Stand::Inside;
+        self.walk.with_dependent_mut(|_, walk| walk.take());
     }
 
-    fn outcome(&self) -> Result<bool> {
-        match &self.failure {
-            Some(failure) if self.window.len() == 0 => Err(failure.clone()),
-            _ => Ok(self.window.len() > 0),
+    /// Has the walk go in `direction` from where the iterator stands, unless that is off that end.
+    fn turn(&mut self, direction: Direction) -> Result<bool> {
+        match self.stand {
+            Stand::Inside => {
+                self.walk.with_dependent_mut(|_, walk| walk.turn(direction))?;
+                self.walking = Some(direction);
+            }
+            Stand::OffEnd(end) if end == direction => {
+                self.walking = None;
+                return Ok(false);
+            }
+            Stand::OffEnd(_) => self.start(None, direction),
+            Stand::Outside => {
+                self.walk.borrow_dependent().check()?;
+                self.start(None, direction);
+            }
         }
+        Ok(true)
     }
 
     fn start(&mut self, gap: Option<Gap<'_>>, direction: Direction) {
-        self.failure = self.scan.with_dependent_mut(|_, scan| scan.seek(gap, direction)).err();
-        (self.walking, self.scan_lags) = (Some(direction), false);
-        self.clear_window();
+        self.walk.with_dependent_mut(|_, walk| walk.seek(gap, direction));
+        self.walking = Some(direction);
     }
 
-    fn clear_window(&mut self) {
-        self.window.clear();
-        (self.taken, self.fetched) = (0, 0);
-    }
-
-    fn run_off(&mut self) {
+    /// Notes that the walk has ended, and passes `answer` on.
+    fn run_off<T>(&mut self, answer: T) -> T {
         if let Some(direction) = self.walking {
             self.stand = Stand::OffEnd(direction);
         }
+        answer
     }
 }
 
-#[inline]
-fn fill(window: &mut Window, limit: usize, scan: &mut Scan<'_>, lags: &mut bool) -> Result<()> {
-    if !std::mem::replace(lags, true) {
-        let Some((key, item)) = scan.current() else { return Ok(()) };
-        window.push(key, item);
-    }
-    if !window.has_room(limit) {
-        return Ok(());
-    }
-    scan.advance_while(
-        #[inline(always)]
-        |key, item| {
-            window.push(key, item);
-            window.has_room(limit)
+/// An entry with the bytes of its value, which may have to be kept in `copy`.
+#[inline(always)]
+fn load<'a>(
+    walk: &'a Lookahead<'_>,
+    (key, value): (&'a [u8], Value<&'a [u8]>),
+    keys_only: bool,
+    copy: &'a mut Vec<u8>,
+) -> Result<Entry<'a>> {
+    let value = match value {
+        _ if keys_only => &[],
+        Value::Inline(bytes) => bytes,
+        value => match walk.reader().load(value.map(Cow::Borrowed))?.unwrap_or_default() {
+            Cow::Borrowed(bytes) => bytes,
+            Cow::Owned(bytes) => {
+                *copy = bytes;
+                copy
+            }
         },
-    )
-}
-
-/// Starts loading the values from `fetched` on that are close enough to `position`, and returns
-/// the first that is not.
-#[inline]
-fn fetch_ahead(reader: Reader<'_>, window: &Window, fetched: usize, position: usize) -> usize {
-    let end = if reads_are_cold() { window.len() } else { position + VALUES_IN_FLIGHT };
-    (fetched..end)
-        .map_while(|ahead| window.get(ahead))
-        .for_each(|(_, item)| reader.prefetch(&item.value));
-    end.max(fetched)
+    };
+    Ok((key, value))
 }
 
 impl fmt::Debug for Iter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Iter").field("range", &self.scan.borrow_owner().1).finish_non_exhaustive()
+        f.debug_struct("Iter").field("range", &self.walk.borrow_owner().1).finish_non_exhaustive()
     }
 }
 

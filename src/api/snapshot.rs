@@ -1,10 +1,9 @@
 //! One moment of a database, held for reading.
 
 use std::fmt;
-use std::sync::Arc;
 
 use super::{Db, Space, View};
-use crate::version::{Moment, Version};
+use crate::version::{Moment, SharedVersion};
 use crate::{Error, ErrorKind, Result};
 
 /// The database as it was at one moment, across all its spaces. A key that had not expired then
@@ -15,14 +14,14 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone)]
 pub struct Snapshot {
     db: Db,
-    version: Arc<Version>,
+    version: SharedVersion,
     moment: Moment,
 }
 
 impl Snapshot {
     pub(super) fn new(db: &Db) -> Result<Self> {
-        let version = db.engine().with_version(|version| Ok(version.clone()))?;
-        Ok(Self { db: db.clone(), moment: version.moment(), version })
+        let version = db.engine().with_version(|version| Ok(version.hold()))?;
+        Ok(Self { db: db.hold(), moment: version.moment(), version })
     }
 
     /// The sequence number of the last commit that it sees.
@@ -38,7 +37,7 @@ impl Snapshot {
             let message = format!("the snapshot has no space called {:?}", space.name());
             return Err(Error::new(ErrorKind::NotFound, message));
         }
-        Ok(View { snapshot: Some((self.version.clone(), self.moment)), ..View::clone(space) })
+        Ok(View { snapshot: Some((self.version.clone(), self.moment)), ..space.hold().0 })
     }
 }
 

@@ -9,17 +9,24 @@ use super::{Batch, Db, MergeOp, View, merge};
 use crate::log::{self, Commit, Op};
 use crate::metrics::Call;
 use crate::space::SpaceInfo;
+use crate::striped::Striped;
 use crate::{Candidate, ErrorKind, Expiry, KeyRange, Result, SpaceOptions, Usage, Verdict, limits};
 
 /// A named, ordered map from byte keys to byte values.
 ///
 /// Its reads are those of [`View`], and see every write that has returned.
 #[derive(Clone, Debug)]
-pub struct Space(View);
+pub struct Space(pub(super) View);
 
 impl Space {
     pub(super) fn new(db: Db, info: Arc<SpaceInfo>) -> Self {
-        Self(View { db, id: info.id, info, snapshot: None })
+        Self(View { db, id: info.id, info: Striped::new(info), snapshot: None })
+    }
+
+    /// A clone that is cheap to make and drop while other threads do the same.
+    #[inline]
+    pub(super) fn hold(&self) -> Self {
+        Self(View { db: self.db.hold(), id: self.id, info: self.info.hold(), snapshot: None })
     }
 
     /// Sets `key` to `value`. It expires if the space has a [`ttl`](SpaceOptions::ttl).
@@ -52,7 +59,7 @@ impl Space {
         operand: impl AsRef<[u8]>,
     ) -> Result<Vec<u8>> {
         let (key, operand, engine, space) =
-            (key.as_ref(), operand.as_ref(), self.db.engine(), &*self.info);
+            (key.as_ref(), operand.as_ref(), self.db.engine(), &**self.info);
         op.check(key, operand)?;
         let mut result = Vec::new();
         engine.metrics.call(Call::Merge, |_| {
@@ -165,7 +172,7 @@ impl Space {
             log::value::sums(value).for_each(|sum| sums.push(sum));
             let lens = [value.len() as u32];
             let commit = Commit::new((&table, 1), value, &lens, &sums);
-            engine.commit(&commit, [&*self.info], engine.durability, tally).map(drop)
+            engine.commit(&commit, [&**self.info], engine.durability, tally).map(drop)
         })
     }
 }

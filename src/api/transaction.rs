@@ -23,7 +23,7 @@ pub struct Transaction {
 impl Transaction {
     pub(super) fn new(db: &Db) -> Result<Self> {
         Ok(Self {
-            db: db.clone(),
+            db: db.hold(),
             snapshot: db.snapshot()?,
             batch: Batch::new(),
             known: IdMap::default(),

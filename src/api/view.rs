@@ -10,8 +10,9 @@ use crate::log;
 use crate::metrics::{Answer, Call, Tally};
 use crate::read::{Found, Layer, Reader};
 use crate::space::SpaceInfo;
+use crate::striped::Striped;
 use crate::value::{ReadValue, Value};
-use crate::version::{Moment, Version};
+use crate::version::{Moment, SharedVersion, Version};
 use crate::{Estimate, Expiry, KeyRange, Result, limits};
 
 /// Read access to one space: as it is now, through a [`Space`](crate::Space), or as it was, through
@@ -22,8 +23,8 @@ use crate::{Estimate, Expiry, KeyRange, Result, limits};
 pub struct View {
     pub(super) db: Db,
     pub(super) id: SpaceId,
-    pub(super) info: Arc<SpaceInfo>,
-    pub(super) snapshot: Option<(Arc<Version>, Moment)>,
+    pub(super) info: Arc<Striped<SpaceInfo>>,
+    pub(super) snapshot: Option<(SharedVersion, Moment)>,
 }
 
 impl View {
@@ -165,7 +166,7 @@ impl View {
     pub fn iter(&self, range: impl Into<KeyRange>) -> Result<Iter> {
         self.db.engine().metrics.call(Call::Iter, |_| {
             self.with_version(|version, moment| {
-                Iter::new(self, version.clone(), moment, range.into())
+                Iter::new(self, version.hold(), moment, range.into())
             })
         })
     }
@@ -180,7 +181,7 @@ impl View {
     #[inline]
     fn with_version<T>(
         &self,
-        read: impl FnOnce(&Arc<Version>, Option<Moment>) -> Result<T>,
+        read: impl FnOnce(&SharedVersion, Option<Moment>) -> Result<T>,
     ) -> Result<T> {
         self.db.engine().with_version(|latest| {
             let (version, moment) = self

@@ -1,20 +1,20 @@
 //! Walks one sorted list of a delta's keys, as they were at a horizon.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::arena::{Arena, Ref};
+use super::arena::Arena;
 use super::node::{Node, Write};
+use super::order::SharedList;
 use crate::id::Sequence;
 use crate::key::{Direction, Gap, Span};
 use crate::value::Item;
 
 /// Nodes lie in the order of their arrival, so a walk in key order must fetch them early.
-const PREFETCH_NODES: isize = 12;
+const PREFETCH_NODES: usize = 8;
 
 pub struct DeltaCursor<'a> {
     arena: &'a Arena,
-    list: Arc<[Ref<Node>]>,
+    list: SharedList,
     horizon: Sequence,
     /// A range delete of a greater age is newer than every entry here.
     pub newest_age: u32,
@@ -27,7 +27,7 @@ pub struct DeltaCursor<'a> {
 impl<'a> DeltaCursor<'a> {
     pub(super) fn new(
         arena: &'a Arena,
-        list: Arc<[Ref<Node>]>,
+        list: SharedList,
         horizon: Sequence,
         newest_age: u32,
     ) -> Self {
@@ -50,7 +50,7 @@ impl<'a> DeltaCursor<'a> {
     }
 
     fn index_of(&self, gap: Gap<'_>) -> usize {
-        self.list.partition_point(|&node| gap.follows(Node::key(self.arena, node)))
+        self.list.count_before(self.arena, gap)
     }
 
     /// The positions of the keys in `span`, whether or not the horizon shows them.
@@ -60,7 +60,7 @@ impl<'a> DeltaCursor<'a> {
     }
 
     pub fn key_at(&self, position: usize) -> &'a [u8] {
-        Node::key(self.arena, self.list[position])
+        Node::key(self.arena, self.list.get(position).expect("the position is in the list"))
     }
 
     /// Moves to the first entry past `gap` in `direction`. Returns whether there is one.
@@ -69,21 +69,30 @@ impl<'a> DeltaCursor<'a> {
         if direction == Direction::Forward {
             self.index = self.index.wrapping_sub(1);
         }
+        (1..=PREFETCH_NODES).for_each(|steps| self.prefetch(steps, direction));
         self.step(direction)
+    }
+
+    #[inline(always)]
+    fn index_after(&self, steps: usize, direction: Direction) -> usize {
+        match direction {
+            Direction::Forward => self.index.wrapping_add(steps),
+            Direction::Backward => self.index.wrapping_sub(steps),
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, steps: usize, direction: Direction) {
+        self.list.get(self.index_after(steps, direction)).inspect(|&at| self.arena.prefetch(at));
     }
 
     /// Moves to the next entry in `direction`. Returns whether there is one.
     #[inline(always)]
     pub fn step(&mut self, direction: Direction) -> bool {
-        let stride = if direction == Direction::Forward { 1 } else { -1 };
         loop {
-            self.index = self.index.wrapping_add_signed(stride);
-            if let Some(&ahead) =
-                self.list.get(self.index.wrapping_add_signed(stride * PREFETCH_NODES))
-            {
-                self.arena.prefetch(ahead);
-            }
-            let Some(&node) = self.list.get(self.index) else { return false };
+            self.index = self.index_after(1, direction);
+            self.prefetch(PREFETCH_NODES, direction);
+            let Some(node) = self.list.get(self.index) else { return false };
             if let Some(write) = self.arena.get(node).write_at(self.arena, self.horizon) {
                 self.key = Node::key(self.arena, node);
                 (self.item, self.age) = (Write::item(self.arena, write), write.age());

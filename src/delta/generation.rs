@@ -9,7 +9,7 @@ use crate::id::Sequence;
 use crate::resources::{Budget, Charge};
 use crate::sizes::Sizes;
 
-/// What sorting takes for each key, at its peak.
+/// What a key takes in a sorted list, and half again for when lists are merged.
 const SORT_BYTES_PER_KEY: usize = 12;
 /// How often the budget is told of growth.
 const CHARGE_STEP_BYTES: usize = 16 << 10;

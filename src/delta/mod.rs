@@ -9,6 +9,7 @@ mod arena;
 mod cursor;
 mod erasures;
 mod generation;
+mod list;
 mod node;
 mod order;
 mod table;
@@ -23,14 +24,14 @@ pub use erasures::Erasure;
 pub use generation::{Generation, Need};
 
 use crate::checksum::HashedKey;
-use crate::concurrency::{AtomicU32, Mutex};
+use crate::concurrency::AtomicU32;
 use crate::id::Sequence;
 use crate::key::{KeySet, Span};
 use crate::value::Item;
 use arena::Arena;
 use erasures::Erasures;
 use node::{Node, Put, Write};
-use order::{Order, SortedList};
+use order::Order;
 use table::Table;
 
 pub struct Delta {
@@ -39,7 +40,7 @@ pub struct Delta {
     erasures: Erasures,
     /// Apart from the rest, because every put changes it and no get reads it.
     nodes: CachePadded<Nodes>,
-    order: Mutex<Order>,
+    order: Order,
 }
 
 /// The keys, as a list from the one added last.
@@ -165,22 +166,14 @@ impl Delta {
         self.erasures.union()
     }
 
-    /// Cursors that between them hold each key once.
-    pub fn cursors(&self, horizon: Sequence) -> Vec<DeltaCursor<'_>> {
-        let Some(newest) = self.nodes.newest.load(Acquire) else { return Vec::new() };
-        let mut order = self.order.lock();
-        let (lists, last_rewrite) = (
-            order.catch_up(&self.arena, newest, self.key_count()),
-            self.nodes.last_rewrite.load(Relaxed),
-        );
-        let cursor = |list: &SortedList| {
-            DeltaCursor::new(
-                &self.arena,
-                list.nodes.clone(),
-                horizon,
-                list.newest_age.max(last_rewrite),
-            )
-        };
-        lists.iter().map(cursor).collect()
+    /// Gives `visit` cursors that between them hold each key once.
+    #[inline]
+    pub fn visit_cursors<'a>(&'a self, horizon: Sequence, mut visit: impl FnMut(DeltaCursor<'a>)) {
+        let Some(newest) = self.nodes.newest.load(Acquire) else { return };
+        let last_rewrite = self.nodes.last_rewrite.load(Relaxed);
+        self.order.visit_lists(&self.arena, (newest, self.key_count()), |list| {
+            let newest_age = list.newest_age.max(last_rewrite);
+            visit(DeltaCursor::new(&self.arena, list.hold(), horizon, newest_age));
+        });
     }
 }

@@ -18,6 +18,7 @@ use crate::read::Reader;
 use crate::resources::Budget;
 use crate::sizes::Sizes;
 use crate::space::{DEADLINES, FIRST_USER_SPACE, Settings, SpaceInfo};
+use crate::striped::Striped;
 use crate::version::{Layers, Moment, Version};
 use crate::{Error, ErrorKind, Result};
 
@@ -47,7 +48,7 @@ pub struct Head {
     /// Generations that wait for their checkpoints, oldest first.
     pub frozen: VecDeque<Arc<Frozen>>,
     pub version: Arc<Version>,
-    published: Arc<ArcSwapOption<Version>>,
+    published: Arc<ArcSwapOption<Striped<Version>>>,
     budget: Arc<Budget>,
     sizes: Sizes,
 }
@@ -74,7 +75,7 @@ impl Head {
     /// The database as `manifest` has it, published to readers by filling in the empty `version`.
     pub fn new(
         manifest: &Manifest,
-        (mut version, published): (Version, &Arc<ArcSwapOption<Version>>),
+        (mut version, published): (Version, &Arc<ArcSwapOption<Striped<Version>>>),
         budget: &Arc<Budget>,
         sizes: &Sizes,
     ) -> Result<Self> {
@@ -102,7 +103,7 @@ impl Head {
         });
 
         let version = Arc::new(version);
-        published.store(Some(version.clone()));
+        published.store(Some(Striped::new(version.clone())));
         Ok(Self {
             sequence: start.sequence,
             generation,
@@ -327,7 +328,7 @@ impl Head {
 
     fn switch_to(&mut self, version: Version) {
         let version = Arc::new(version);
-        self.published.store(Some(version.clone()));
+        self.published.store(Some(Striped::new(version.clone())));
         std::mem::replace(&mut self.version, version).retire(self.sequence);
     }
 }

@@ -48,13 +48,14 @@ use crate::metrics::Metrics;
 use crate::reclaim::Retired;
 use crate::resources::Budget;
 use crate::sizes::Sizes;
-use crate::version::{Version, VisibleMark};
+use crate::striped::Striped;
+use crate::version::{SharedVersion, Version, VisibleMark};
 use crate::{Durability, Error, ErrorKind, Result};
 
 pub struct Engine {
     state: ProcessByte,
     /// The version that new reads use. `None` once closed.
-    version: Arc<ArcSwapOption<Version>>,
+    version: Arc<ArcSwapOption<Striped<Version>>>,
     pub metrics: Metrics,
     pub folder: Arc<Folder>,
     pub durability: Durability,
@@ -162,7 +163,7 @@ impl Engine {
 
     /// Gives `read` the current version, without touching its reference count.
     #[inline]
-    pub fn with_version<T>(&self, read: impl FnOnce(&Arc<Version>) -> Result<T>) -> Result<T> {
+    pub fn with_version<T>(&self, read: impl FnOnce(&SharedVersion) -> Result<T>) -> Result<T> {
         self.check_open()?;
         let guard: Guard<_> = self.version.load();
         read(guard.as_ref().ok_or_else(Error::closed)?)

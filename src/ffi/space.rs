@@ -1,6 +1,7 @@
 //! Key spaces.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::OnceLock;
 
 use super::db::neap_db;
 use super::error::neap_status::{self, *};
@@ -13,7 +14,7 @@ use crate::{Db, Space, View};
 /// A named, ordered map from keys to values: as it is now, or read-only as a snapshot saw it.
 pub struct neap_space {
     access: Access,
-    name: CString,
+    name: OnceLock<CString>,
 }
 
 pub(super) enum Access {
@@ -31,8 +32,11 @@ impl Handle for neap_space {
 
 impl neap_space {
     pub(super) fn new(access: Access) -> Self {
-        let space = Self { access, name: CString::default() };
-        Self { name: c_text(space.view().name()), ..space }
+        Self { access, name: OnceLock::new() }
+    }
+
+    fn name(&self) -> &CStr {
+        self.name.get_or_init(|| c_text(self.view().name()))
     }
 
     #[inline]
@@ -91,7 +95,7 @@ pub unsafe extern "C" fn neap_space_open(
 /// The space's name, or "" for NULL. The string is valid until the handle is freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_space_name(space: *const neap_space) -> *const c_char {
-    handle(space).map_or(c"", |space| &space.name).as_ptr()
+    handle(space).map_or(c"", neap_space::name).as_ptr()
 }
 
 /// Copies the space's stored options, as text that neap_space_open takes but without a NUL, to

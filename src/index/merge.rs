@@ -5,6 +5,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Run, RunCursor};
 use crate::Result;
 use crate::delta::{Delta, DeltaCursor, Erasure};
@@ -59,12 +61,12 @@ pub struct Merge<'a> {
     has_erasures: bool,
     sources: Vec<Source<'a>>,
     /// The sources that have an entry, from the one whose turn comes last.
-    queue: Vec<Turn>,
+    queue: SmallVec<Turn, 8>,
     direction: Direction,
     limit: Gap<'a>,
     limit_head: u64,
-    /// How many entries it has stepped over because a range delete hides them.
-    pub erased_steps: u64,
+    /// It adds one for each entry that it steps over because a range delete hides it.
+    pub wasted_steps: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -78,11 +80,10 @@ impl<'a> Merge<'a> {
     pub fn new(deltas: &'a [Arc<Delta>], horizon: Sequence) -> Self {
         let mut sources = Vec::new();
         for (position, delta) in deltas.iter().enumerate() {
-            let cursors = delta.cursors(horizon).into_iter();
-            sources.extend(cursors.map(|cursor| Source::Delta(cursor, position)));
+            delta.visit_cursors(horizon, |cursor| sources.push(Source::Delta(cursor, position)));
         }
         let has_erasures = deltas.iter().any(|delta| delta.has_erasures());
-        let (queue, direction, limit) = (Vec::new(), Direction::Forward, Gap::End);
+        let (queue, direction, limit) = (SmallVec::new(), Direction::Forward, Gap::End);
         Self {
             deltas,
             horizon,
@@ -92,7 +93,7 @@ impl<'a> Merge<'a> {
             direction,
             limit,
             limit_head: 0,
-            erased_steps: 0,
+            wasted_steps: 0,
         }
     }
 
@@ -108,6 +109,7 @@ impl<'a> Merge<'a> {
         self.limit_head = limit.head();
         self.queue.clear();
         self.sources.retain(|source| matches!(source, Source::Delta(..)));
+        self.sources.reserve_exact(runs.len());
         self.sources.extend(runs.iter().map(|run| Source::Run(RunCursor::new(run))));
         for source in 0..self.sources.len() {
             if self.sources[source].seek(from, direction)? {
@@ -128,67 +130,6 @@ impl<'a> Merge<'a> {
     pub fn advance(&mut self) -> Result<()> {
         self.pass_key()?;
         if self.has_erasures { self.skip_erased() } else { Ok(()) }
-    }
-
-    /// Advances, and shows `visit` each entry that the walk comes to, until it returns false or the
-    /// walk ends. Returns whether `visit` stopped it.
-    #[inline(always)]
-    pub fn advance_while(
-        &mut self,
-        mut visit: impl FnMut(&[u8], Item<&[u8]>) -> bool,
-    ) -> Result<bool> {
-        loop {
-            match self.advance_alone(&mut visit)? {
-                Some(true) => return Ok(true),
-                Some(false) => {}
-                None => self.advance()?,
-            }
-            let Some((key, item)) = self.current() else { return Ok(false) };
-            if !visit(key, item) {
-                return Ok(true);
-            }
-        }
-    }
-
-    /// Most keys come from one run, many in a row. While they do, this walks it without the queue.
-    /// Returns whether `visit` stopped it, or `None` if it has not moved.
-    #[inline(always)]
-    fn advance_alone(
-        &mut self,
-        visit: &mut impl FnMut(&[u8], Item<&[u8]>) -> bool,
-    ) -> Result<Option<bool>> {
-        let (leader, rival) = match self.queue[..] {
-            _ if self.has_erasures => return Ok(None),
-            [leader] => (leader.source, None),
-            [.., rival, leader] if self.order(rival, leader).is_ne() => {
-                (leader.source, Some(rival.source))
-            }
-            _ => return Ok(None),
-        };
-        let (source, bound) = match rival {
-            None => (&mut self.sources[leader], self.limit),
-            Some(rival) => {
-                let [source, rival] =
-                    self.sources.get_disjoint_mut([leader, rival]).expect("they differ");
-                (source, Gap::Before(rival.key()))
-            }
-        };
-        let Source::Run(cursor) = source else { return Ok(None) };
-        let bound_head = bound.head();
-        self.queue.pop();
-        while cursor.step(self.direction)? {
-            let (key, head) = (cursor.key(), key::head(cursor.key()));
-            // A key that is the bound itself is left to the queue.
-            let is_leading = match self.direction {
-                Direction::Forward => head < bound_head || bound.follows(key),
-                Direction::Backward => head > bound_head || bound < Gap::Before(key),
-            };
-            if !is_leading || !visit(cursor.key(), cursor.item()) {
-                self.enqueue(leader);
-                return Ok(Some(is_leading));
-            }
-        }
-        Ok(Some(false))
     }
 
     /// Moves every source past the current key.
@@ -241,7 +182,7 @@ impl<'a> Merge<'a> {
     fn skip_erased(&mut self) -> Result<()> {
         while let Some((position, erasure)) = self.erasure_over_current() {
             self.pass_key()?;
-            self.erased_steps += 1;
+            self.wasted_steps += 1;
             // Older sources hold nothing visible in the range, so they jump over it.
             let span = erasure.range.span();
             for turn in std::mem::take(&mut self.queue) {

@@ -1,20 +1,17 @@
 //! Entries copied ahead of their use, so that their values can be fetched from the log together.
 
-use crate::value::{Extent, Item, Value};
+use crate::value::{Extent, Item};
 
 /// A window with more bytes than this takes no more entries, however few it has.
 const FULL_BYTES: usize = 64 << 10;
 
+#[derive(Default)]
 pub struct Window {
     bytes: Vec<u8>,
     entries: Vec<(Extent, Item<Extent>)>,
 }
 
 impl Window {
-    pub fn new() -> Self {
-        Self { bytes: Vec::with_capacity(2048), entries: Vec::with_capacity(16) }
-    }
-
     #[inline]
     pub fn len(&self) -> usize {
         self.entries.len()
@@ -26,13 +23,29 @@ impl Window {
         self.len() < limit && self.bytes.len() < FULL_BYTES
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.entries.clear();
     }
 
+    /// Forgets the first `count` entries, which moves the rest up.
+    pub fn drop_first(&mut self, count: usize) {
+        self.entries.drain(..count);
+        let dropped = self.entries.first().map_or(self.bytes.len(), |(key, _)| key.start);
+        self.bytes.drain(..dropped);
+        let moved = |Extent { start, end }| Extent { start: start - dropped, end: end - dropped };
+        for (key, item) in &mut self.entries {
+            (*key, *item) = (moved(*key), item.map(moved));
+        }
+    }
+
     #[inline(always)]
     pub fn push(&mut self, key: &[u8], item: Item<&[u8]>) {
+        if self.entries.capacity() == 0 {
+            // Sizes that an allocator has at hand, and that most walks never outgrow.
+            (self.bytes, self.entries) = (Vec::with_capacity(1024), Vec::with_capacity(16));
+        }
         let mut copy = |bytes: &[u8]| {
             let start = self.bytes.len();
             self.bytes.extend_from_slice(bytes);
@@ -46,17 +59,6 @@ impl Window {
     pub fn get(&self, position: usize) -> Option<(&[u8], Item<&[u8]>)> {
         let (key, item) = self.entries.get(position)?;
         Some((key.of(&self.bytes), item.map(|bytes| bytes.of(&self.bytes))))
-    }
-
-    /// The key and the value at `position`, if the value is here too.
-    #[inline(always)]
-    pub fn get_inline(&self, position: usize) -> Option<(&[u8], &[u8])> {
-        match self.entries.get(position)? {
-            (key, Item { value: Value::Inline(value), .. }) => {
-                Some((key.of(&self.bytes), value.of(&self.bytes)))
-            }
-            _ => None,
-        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], Item<&[u8]>)> {

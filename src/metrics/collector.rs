@@ -11,7 +11,6 @@ use super::{Answer, Call, Tally, Written, opts, valid};
 use crate::Result;
 use crate::engine::Engine;
 use crate::folder::Files;
-use crate::version::Version;
 
 /// A database's metrics, for a [`prometheus::Registry`]. Each carries the database's path in the
 /// label `db`. It does not keep the database open, and yields nothing once that is closed.
@@ -49,7 +48,7 @@ impl Collect for Collector {
 }
 
 fn gather(engine: &Engine) -> Result<Vec<Box<dyn Collect>>> {
-    let version: Arc<Version> = engine.with_version(|version| Ok(version.clone()))?;
+    let version = engine.with_version(|version| Ok(version.clone()))?;
     let metrics = &engine.metrics;
     let opts = |name, help| opts(&metrics.database, name, help);
     let tallied = |name, help, label, values: &[&str], counts: fn(&Tally) -> &[AtomicU64]| {

@@ -83,10 +83,10 @@ impl<'a> Reader<'a> {
     fn parts(&self, span: Span<'_>) -> Result<Vec<(Layer, Part<'a>)>> {
         let mut parts = Vec::new();
         for (position, delta) in self.layers.deltas.iter().enumerate() {
-            for list in delta.cursors(self.horizon()) {
+            delta.visit_cursors(self.horizon(), |list| {
                 let keys = list.positions(span);
                 parts.push((Layer::Delta(position), Part::Keys(list, keys)));
-            }
+            });
         }
         let shards = &self.layers.shards;
         let [first, last] = [Direction::Forward, Direction::Backward]

@@ -1,12 +1,14 @@
 //! The read path: one space of one version. A lookup takes no lock, and writes to no shared memory.
 
 mod estimate;
+mod lookahead;
 mod scan;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use estimate::Estimate;
+pub use lookahead::Lookahead;
 pub use scan::Scan;
 
 use crate::checksum::HashedKey;

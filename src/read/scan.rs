@@ -12,7 +12,6 @@ pub struct Scan<'a> {
     span: Span<'a>,
     shard: usize,
     direction: Direction,
-    dead_steps: u64,
 }
 
 impl<'a> Scan<'a> {
@@ -20,7 +19,7 @@ impl<'a> Scan<'a> {
     pub fn new(reader: Reader<'a>, span: Span<'a>) -> Self {
         let reader = reader.fixed();
         let merge = Merge::new(&reader.layers.deltas, reader.horizon());
-        Self { reader, merge, span, shard: 0, direction: Direction::Forward, dead_steps: 0 }
+        Self { reader, merge, span, shard: 0, direction: Direction::Forward }
     }
 
     #[inline]
@@ -28,10 +27,13 @@ impl<'a> Scan<'a> {
         self.reader
     }
 
-    /// How many dead entries it has stepped over since this was last asked.
+    /// How many dead entries it has stepped over since this last said so, if they far outnumber
+    /// the live ones.
     #[inline]
-    pub fn take_wasted_steps(&mut self) -> u64 {
-        std::mem::take(&mut self.dead_steps) + std::mem::take(&mut self.merge.erased_steps)
+    pub fn take_wasted_steps(&mut self) -> Option<u64> {
+        const NOTABLE_STEPS: u64 = 64;
+        let steps = &mut self.merge.wasted_steps;
+        (*steps >= NOTABLE_STEPS).then(|| std::mem::take(steps))
     }
 
     /// Starts at `gap`, or at the span's edge if there is none or it lies before that.
@@ -54,34 +56,9 @@ impl<'a> Scan<'a> {
 
     #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
+        self.merge.wasted_steps = self.merge.wasted_steps.saturating_sub(2);
         self.merge.advance()?;
         self.skip_dead()
-    }
-
-    /// Advances, and gives `take` each entry, until it has had one and returns false, or the scan ends.
-    #[inline(always)]
-    pub fn advance_while(
-        &mut self,
-        mut take: impl FnMut(&[u8], Item<&[u8]>) -> bool,
-    ) -> Result<()> {
-        let reader = self.reader;
-        loop {
-            let is_stopped = self.merge.advance_while(
-                #[inline(always)]
-                |key, item| {
-                    let is_dead = reader.is_dead(&item);
-                    self.dead_steps += u64::from(is_dead);
-                    is_dead || take(key, item)
-                },
-            )?;
-            if is_stopped {
-                return Ok(());
-            }
-            self.skip_dead()?;
-            if !self.current().is_some_and(|(key, item)| take(key, item)) {
-                return Ok(());
-            }
-        }
     }
 
     fn enter(&mut self, shard: usize, from: Gap<'_>) -> Result<()> {
@@ -96,7 +73,7 @@ impl<'a> Scan<'a> {
         loop {
             match self.merge.current().map(|(_, item)| self.reader.is_dead(&item)) {
                 Some(true) => {
-                    self.dead_steps += 1;
+                    self.merge.wasted_steps += 1;
                     self.merge.advance()?;
                 }
                 None if self.enter_next_shard()? => {}

@@ -30,7 +30,7 @@ impl Batch {
         durability: Durability,
         tally: &Tally,
     ) -> Result<Sequence> {
-        let targets = self.spaces.values().map(|space| &*space.info);
+        let targets = self.spaces.values().map(|space| &**space.info);
         let has_merges =
             self.specials.iter().any(|(_, special)| matches!(special, Special::Merge(_)));
         if has_merges || !self.conditions.is_empty() {
@@ -83,7 +83,7 @@ impl Batch {
     fn rewrite(&self, engine: &Engine, head: Option<&Head>, draft: &mut Draft) -> Result<()> {
         let (mut merged, mut size) = (self.merged_keys(), self.size_bytes);
         for (position, (space, change)) in self.changes().enumerate() {
-            let (space, id) = (&*space.info, space.info.id);
+            let (space, id) = (&**space.info, space.info.id);
             let mut put = |key, value: &[u8], expiry| {
                 let deadline = engine.clock.deadline(expiry);
                 if let Some(merged) = merged.get_mut(&(id, key)) {

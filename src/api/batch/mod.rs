@@ -206,7 +206,7 @@ impl Batch {
         let count = self.len() + self.conditions.len() + 1;
         limits::check("the number of changes in the batch", count, limits::MAX_BATCH_CHANGES)?;
         limits::check_batch_size(self.size_bytes + size)?;
-        self.spaces.entry(space.info.id).or_insert_with(|| space.clone());
+        self.spaces.entry(space.info.id).or_insert_with(|| space.hold());
         self.size_bytes += size;
         Ok(())
     }

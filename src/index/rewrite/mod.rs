@@ -104,7 +104,8 @@ impl<'a> Rewriter<'a> {
     ) -> Result<Shards> {
         self.mover.space = space;
         let pace = if self.is_frugal { Pace::Busy } else { pace };
-        let (lists, erased) = (delta.cursors(Sequence::MAX), delta.erased_ranges());
+        let (mut lists, erased) = (Vec::new(), delta.erased_ranges());
+        delta.visit_cursors(Sequence::MAX, |list| lists.push(list));
         let mut merge = Merge::new(std::slice::from_ref(delta), Sequence::MAX);
         let (mut result, shard_bytes) = (Vec::new(), policy::shard_bytes(shards, self.sizes));
         for (position, shard) in shards.as_slice().iter().enumerate() {
@@ -204,7 +205,7 @@ impl<'a> Rewriter<'a> {
         let inlines = !self.is_frugal && (is_small || merged().next().is_some());
 
         let mut doomed = job.doomed.iter().filter(|_| !job.kept.is_empty()).peekable();
-        let (mut window, mut sink) = (Window::new(), Sink::new(self, job, entries));
+        let (mut window, mut sink) = (Window::default(), Sink::new(self, job, entries));
         for &(runs, span) in inputs {
             let limit = span.start(Direction::Backward);
             merge.seek(runs, Gap::Before(span.lower), limit, Direction::Forward)?;

@@ -8,6 +8,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::num::NonZero;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -21,6 +22,8 @@ use crate::{Error, Result, key, limits};
 
 /// Blocks start at multiples of this, so that a bucket's slot has room for their offset.
 pub const BLOCK_ALIGN_BYTES: usize = 16;
+/// Bounds the search inside a block whose entries are tiny.
+pub const MAX_BLOCK_ENTRIES: usize = 24;
 const MAX_HEAD_BYTES: usize = 4 + 5;
 /// More than a block of the two longest keys.
 const MAX_BLOCK_BYTES: usize = 160 << 10;
@@ -190,6 +193,30 @@ pub fn step(entries: &[u8], start: usize, key: &mut Vec<u8>) -> Option<(Item<Ext
     key.truncate(entry.shared);
     key.extend_from_slice(entry.suffix);
     Some((item, entry.end))
+}
+
+/// Decodes the entry at `own`, turning `key` from that of the entry after into its own. The
+/// `earlier` entries start where that says, and [`step`] has been through them all.
+#[inline(always)]
+pub fn step_back(
+    entries: &[u8],
+    earlier: &[u32],
+    own: Range<usize>,
+    key: &mut Vec<u8>,
+) -> Option<Item<Extent>> {
+    let (entry, kept) = (Entry::decode(entries, own.start)?, Decoder(&entries[own.end..]).size()?);
+    key.resize(entry.shared, 0);
+    key.extend_from_slice(entry.suffix);
+    // What lies between the two shared lengths comes from the last entries to have written it.
+    let (mut missing_to, mut earlier) = (entry.shared, earlier.iter());
+    while missing_to > kept {
+        let Entry { shared, suffix, .. } = Entry::decode(entries, *earlier.next_back()? as usize)?;
+        if shared < missing_to {
+            key[shared..missing_to].copy_from_slice(&suffix[..missing_to - shared]);
+            missing_to = shared;
+        }
+    }
+    entry.item()
 }
 
 /// Looks for `key` without rebuilding the keys before it. The outer `None` is a malformed block.

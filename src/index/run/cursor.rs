@@ -5,8 +5,10 @@
 
 use std::mem;
 
+use smallvec::SmallVec;
+
 use super::Run;
-use super::block::{self, Block};
+use super::block::{self, Block, MAX_BLOCK_ENTRIES};
 use crate::Result;
 use crate::key::{self, Direction, Gap};
 use crate::value::{Extent, Item};
@@ -25,15 +27,17 @@ pub struct RunCursor<'a> {
     entry: Extent,
     key: Vec<u8>,
     item: Item<Extent>,
+    /// While it walks backward, where the block's earlier entries start.
+    trail: SmallVec<u32, MAX_BLOCK_ENTRIES>,
     has_lead: bool,
     bytes_until_read_ahead: usize,
 }
 
 impl<'a> RunCursor<'a> {
     pub fn new(run: &'a Run) -> Self {
-        let (block, block_number, entry, key, has_lead) = Default::default();
+        let (block, block_number, entry, key, trail, has_lead) = Default::default();
         let (item, bytes_until_read_ahead) = (Item::DELETED, LONG_WALK_BYTES);
-        Self { run, block, block_number, entry, key, item, has_lead, bytes_until_read_ahead }
+        Self { run, block, block_number, entry, key, item, trail, has_lead, bytes_until_read_ahead }
     }
 
     #[inline]
@@ -70,18 +74,40 @@ impl<'a> RunCursor<'a> {
         if self.block.offset != 0 && !gap.follows(&self.key) {
             return Err(self.bad_directory());
         }
+        if direction == Direction::Backward {
+            return self.seek_back(gap);
+        }
         let mut found = true;
         while found && gap.follows(&self.key) {
             found = self.next()?;
         }
-        if direction == Direction::Forward {
-            return Ok(found);
-        }
-        let found = self.previous()?;
-        if found && !gap.follows(&self.key) { Err(self.bad_directory()) } else { Ok(found) }
+        Ok(found)
     }
 
-    /// Moves to the next entry in `direction`. Returns whether there is one.
+    /// Moves from the start of a block to the last entry before `gap`.
+    fn seek_back(&mut self, gap: Gap<'_>) -> Result<bool> {
+        self.trail.clear();
+        while gap.follows(&self.key) {
+            if self.entry.end < self.block.entries.len() {
+                self.decode_with_trail()?;
+                continue;
+            }
+            // Only the next block can say that the directory was right.
+            if self.block.end >= self.run.blocks_bytes {
+                return Ok(true);
+            }
+            let later = self.run.read_block(self.block.end)?;
+            if !gap.follows(self.check_precedes(&later)?) {
+                return Ok(true);
+            }
+            (self.block, self.block_number) = (later, self.block_number + 1);
+            self.trail.clear();
+            self.decode(0)?;
+        }
+        self.previous()
+    }
+
+    /// Moves to the next entry in the `direction` of the last seek. Returns whether there is one.
     #[inline(always)]
     pub fn step(&mut self, direction: Direction) -> Result<bool> {
         let found = if direction == Direction::Forward { self.next() } else { self.previous() }?;
@@ -129,57 +155,67 @@ impl<'a> RunCursor<'a> {
         self.check_precedes(&self.block)?;
         (self.block_number, self.entry.end) = (self.block_number + 1, 0);
         let (start, len) = (self.run.offset + offset, self.block.end - offset);
-        // The first time, this fetches all of the lead, and from then on keeps it up.
         let from = if self.has_lead { start + PREFETCH_BYTES } else { start };
-        crate::disk::prefetch(
-            self.run.file.mapped(from, start + PREFETCH_BYTES + len - from).unwrap_or_default(),
-        );
-        self.has_lead = true;
+        self.fetch(from, start + PREFETCH_BYTES + len - from);
         self.read_ahead(start);
         Ok(true)
     }
 
-    /// Keys are coded against the key before, so this decodes from the start of the block.
+    #[inline(always)]
     fn previous(&mut self) -> Result<bool> {
-        if self.entry.start > 0 {
-            return self.decode_through(self.entry.start).map(|()| true);
-        }
+        let Some(start) = self.trail.pop() else { return self.previous_block() };
+        let (start, end) = (start as usize, self.entry.start);
+        let item = block::step_back(&self.block.entries, &self.trail, start..end, &mut self.key);
+        self.item = item.ok_or_else(|| self.run.bad_block(self.block.offset))?;
+        self.entry = Extent { start, end };
+        Ok(true)
+    }
+
+    /// Moves to the last entry of the block before.
+    fn previous_block(&mut self) -> Result<bool> {
         if self.block.offset == 0 {
             return Ok(false);
         }
         let number = self.block_number.checked_sub(1).ok_or_else(|| self.bad_directory())?;
-        let block = self.run.read_block(self.run.block_offset(number)?)?;
+        let offset = self.run.block_offset(number)?;
+        let start = self.run.offset + offset;
+        let len = if self.has_lead { self.block.offset.saturating_sub(offset) } else { usize::MAX };
+        self.fetch(start.saturating_sub(PREFETCH_BYTES), len.min(PREFETCH_BYTES + 512));
+        let block = self.run.read_block(offset)?;
         if block.end != self.block.offset {
             return Err(self.bad_directory());
         }
-        let (start, later) = (self.run.offset + block.offset, mem::replace(&mut self.block, block));
+        let later = mem::replace(&mut self.block, block);
         self.block_number = number;
-        let behind =
-            self.run.file.mapped(start.saturating_sub(PREFETCH_BYTES / 2), PREFETCH_BYTES / 2);
-        crate::disk::prefetch(behind.unwrap_or_default());
         self.read_ahead(start.saturating_sub(2 * READ_AHEAD_BYTES));
-        self.decode_through(self.block.entries.len())?;
-        self.check_precedes(&later).map(|()| true)
+        self.decode(0)?;
+        while self.entry.end < self.block.entries.len() {
+            self.decode_with_trail()?;
+        }
+        self.check_precedes(&later).map(|_| true)
     }
 
-    /// Moves to the entry of the block that ends at `end`.
     #[inline(always)]
-    fn decode_through(&mut self, end: usize) -> Result<()> {
-        self.decode(0)?;
-        while self.entry.end < end {
-            self.decode(self.entry.end)?;
-        }
-        Ok(())
+    fn decode_with_trail(&mut self) -> Result<()> {
+        self.trail.push(self.entry.start as u32);
+        self.decode(self.entry.end)
+    }
+
+    /// The first key of `block`, which must follow the key in hand.
+    #[inline]
+    fn check_precedes<'b>(&self, block: &'b Block<'_>) -> Result<&'b [u8]> {
+        let first = block.first_key().filter(|first| key::compare(&self.key, first).is_lt());
+        first.ok_or_else(|| self.run.bad_block(block.offset))
+    }
+
+    /// Fills the processor's cache. The first time, callers ask for all of the lead.
+    #[inline]
+    fn fetch(&mut self, start: usize, len: usize) {
+        crate::disk::prefetch(self.run.file.mapped(start, len).unwrap_or_default());
+        self.has_lead = true;
     }
 
     #[inline]
-    fn check_precedes(&self, block: &Block<'_>) -> Result<()> {
-        match block.first_key() {
-            Some(first) if key::compare(&self.key, first).is_lt() => Ok(()),
-            _ => Err(self.run.bad_block(block.offset)),
-        }
-    }
-
     fn read_ahead(&mut self, from: usize) {
         let walked = self.block.end - self.block.offset;
         self.bytes_until_read_ahead = self.bytes_until_read_ahead.saturating_sub(walked);

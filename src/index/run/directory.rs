@@ -3,6 +3,7 @@
 //! It has no checks, because it is only ever a hint. The cursor confirms each answer against the
 //! blocks themselves.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Run;
@@ -11,39 +12,60 @@ use crate::key::{self, Direction, Gap, Span};
 
 pub const RECORD_BYTES: usize = 12;
 
-pub fn record(prefix: &[u8], first_key: &[u8], block_offset: u32) -> [u8; RECORD_BYTES] {
+pub fn record(prefix: &[u8], first_key: &[u8], block_offset: u32) -> Record {
     let mut record = [0; RECORD_BYTES];
     record[..8].copy_from_slice(&key::head_after(prefix, first_key).to_le_bytes());
     record[8..].copy_from_slice(&block_offset.to_le_bytes());
     record
 }
 
-/// The first number in `range` for which `is_before` is false.
+type Record = [u8; RECORD_BYTES];
+
 #[inline]
-fn partition(range: Range<usize>, is_before: impl Fn(usize) -> Result<bool>) -> Result<usize> {
-    let Range { mut start, mut end } = range;
-    while start < end {
+fn head_of(record: &Record) -> u64 {
+    u64::from_le_bytes(*record.first_chunk().expect("a record starts with a head"))
+}
+
+/// Halves `range` until it has at most `len` numbers. `is_before` holds for all that are cut from
+/// its start, and for none that are cut from its end.
+#[inline]
+fn bisect(
+    Range { mut start, mut end }: Range<usize>,
+    len: usize,
+    is_before: impl Fn(usize) -> Result<bool>,
+) -> Result<Range<usize>> {
+    while start + len < end {
         let middle = start + (end - start) / 2;
         if is_before(middle)? { start = middle + 1 } else { end = middle }
     }
-    Ok(start)
+    Ok(start..end)
 }
 
 impl Run {
-    #[inline]
-    fn field<const N: usize>(&self, block: usize, offset: usize) -> Result<[u8; N]> {
-        let bytes = self.file.read(self.directory_offset() + block * RECORD_BYTES + offset, N)?;
-        Ok(*bytes.first_chunk().expect("that many bytes were read"))
+    #[inline(always)]
+    fn records(&self, blocks: Range<usize>) -> Result<Cow<'_, [u8]>> {
+        let offset = self.directory_offset() + blocks.start * RECORD_BYTES;
+        self.file.read(offset, blocks.len() * RECORD_BYTES)
     }
 
-    #[inline]
+    #[inline(always)]
     fn block_head(&self, block: usize) -> Result<u64> {
-        self.field(block, 0).map(u64::from_le_bytes)
+        Ok(head_of(&self.records(block..block + 1)?.as_chunks().0[0]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn block_offset(&self, block: usize) -> Result<usize> {
-        Ok(u32::from_le_bytes(self.field(block, 8)?) as usize)
+        Ok(u32::from_le_bytes(self.records(block..block + 1)?.as_chunks().0[2]) as usize)
+    }
+
+    /// The first of `blocks` whose head is not `is_before`.
+    #[inline(always)]
+    fn partition(&self, blocks: Range<usize>, is_before: impl Fn(u64) -> bool) -> Result<usize> {
+        /// This many are read at once, and searched without a branch.
+        const FEW_RECORDS: usize = 256;
+        let few = bisect(blocks, FEW_RECORDS, |block| self.block_head(block).map(&is_before))?;
+        let records = self.records(few.clone())?;
+        Ok(few.start + records.as_chunks().0.partition_point(|record| is_before(head_of(record))))
     }
 
     /// Blocks such that all before them have a head less than `head`, and none after them has.
@@ -73,17 +95,16 @@ impl Run {
     pub(super) fn blocks_before(&self, gap: Gap<'_>) -> Result<usize> {
         let Gap::Before(key) = gap else { return Ok(self.block_count) };
         let head = key::head_after(&self.prefix, key);
-        let lesser =
-            partition(self.blocks_around(head)?, |block| Ok(self.block_head(block)? < head))?;
+        let lesser = self.partition(self.blocks_around(head)?, |other| other < head)?;
         if lesser == self.block_count || self.block_head(lesser)? != head {
             return Ok(lesser);
         }
-        let tied =
-            partition(lesser..self.block_count, |block| Ok(self.block_head(block)? == head))?;
-        partition(lesser..tied, |block| {
+        let tied = self.partition(lesser..self.block_count, |other| other == head)?;
+        let is_before = |block| {
             let block = self.read_block(self.block_offset(block)?)?;
             Ok(gap.follows(block.first_key().ok_or_else(|| self.bad_block(block.offset))?))
-        })
+        };
+        Ok(bisect(lesser..tied, 0, is_before)?.start)
     }
 
     /// The blocks that may hold keys in `span`, or all of them.

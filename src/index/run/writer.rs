@@ -1,6 +1,6 @@
 //! Writes one run from entries in key order.
 
-use super::block::{self, BLOCK_ALIGN_BYTES};
+use super::block::{self, BLOCK_ALIGN_BYTES, MAX_BLOCK_ENTRIES};
 use super::hints::Hints;
 use super::{ALIGN_BYTES, Run, RunStats, buckets, directory, usage};
 use crate::checksum::HashedKey;
@@ -9,8 +9,6 @@ use crate::id::{FileId, IdMap};
 use crate::value::{Item, Value};
 use crate::{Result, key};
 
-/// Bounds the search inside a block whose entries are tiny.
-const MAX_BLOCK_ENTRIES: usize = 24;
 /// The manifest holds every run's prefix, so it is kept short.
 const MAX_PREFIX_BYTES: usize = 256;
 
