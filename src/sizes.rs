@@ -20,6 +20,8 @@ pub struct Sizes {
     pub inline_value_bytes: usize,
     /// How much index one step of background merging rewrites.
     pub merge_step_bytes: usize,
+    /// The most threads that share such a step, if that is not to follow the cores and the budget.
+    pub index_threads: Option<usize>,
     /// How much log may follow a sync, beyond twice what preceded it, before it goes through a mapping.
     pub bulk_after_bytes: u64,
     /// How often buffered writes are synced, and how long without writes counts as idle.
@@ -53,6 +55,7 @@ impl Default for Sizes {
             block_bytes: 320,
             inline_value_bytes: 128,
             merge_step_bytes: 64 << 20,
+            index_threads: None,
             bulk_after_bytes: 64 << 10,
             tick_ms: 500,
         }

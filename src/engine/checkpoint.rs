@@ -11,6 +11,7 @@ use super::head::{Frozen, LiveSpace};
 use super::install::IndexWork;
 use super::tidy::Round;
 use crate::id::SpaceId;
+use crate::index::Chore;
 use crate::index::policy::{self, Pace};
 use crate::manifest::SpaceRecord;
 use crate::metrics::Task;
@@ -70,18 +71,24 @@ impl Engine {
 
     fn absorb(&self, work: &mut IndexWork, frozen: Arc<Frozen>, pace: Pace) -> Result<()> {
         let _timer = self.metrics.time(Task::Checkpoint);
-        self.install(work, Some(&frozen), |rewriter, old| {
+        self.install(work, Some(&frozen), |old| {
+            let mut chores = Vec::new();
             let record = |(&id, space): (&SpaceId, &LiveSpace)| {
-                let mut shards = old.get(&id).map(|old| old.shards.clone()).unwrap_or_default();
+                let shards = old.get(&id).map(|old| old.shards.clone()).unwrap_or_default();
                 if !space.delta.is_empty() {
-                    shards = Arc::new(rewriter.checkpoint(id, &shards, &space.delta, pace)?);
+                    chores.extend(Chore::for_checkpoint(
+                        (id, &shards),
+                        &space.delta,
+                        pace,
+                        &self.sizes,
+                    ));
                 }
-                Ok((
+                (
                     id,
                     SpaceRecord { name: space.info.name.clone(), settings: space.settings, shards },
-                ))
+                )
             };
-            frozen.spaces.iter().map(record).collect()
+            (frozen.spaces.iter().map(record).collect(), chores)
         })?;
         self.events
             .emit(Level::Debug, &format!("checkpointed through commit {}", frozen.end.sequence));

@@ -287,7 +287,7 @@ impl Head {
         &mut self,
         manifest: &Manifest,
         absorbed: Option<&Frozen>,
-        (survivors, removed): (Option<Arc<StoredFile>>, &[FileId]),
+        (survivors, removed): (Vec<Arc<StoredFile>>, &[FileId]),
     ) -> Arc<Version> {
         let (before, mut version) = (self.version.clone(), self.version.successor());
         for (id, record) in &manifest.spaces {
@@ -307,7 +307,7 @@ impl Head {
 
         let (segments, history) =
             (Arc::make_mut(&mut version.segments), Arc::make_mut(&mut version.history));
-        segments.extend(survivors.map(|file| (file.id(), file)));
+        segments.extend(survivors.into_iter().map(|file| (file.id(), file)));
         removed.iter().for_each(|id| drop(segments.remove(id)));
         history.forgotten_through = manifest.forgotten_through;
         history.stretches.retain(|stretch| segments.contains_key(&stretch.segment));

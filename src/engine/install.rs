@@ -1,22 +1,29 @@
 //! One step of change to the index: new runs, then a manifest that names them, and only then a
 //! version that shows them to readers.
 //!
-//! One thread at a time does this, so nothing in it races. A file is removed only after the
+//! One step runs at a time, and its threads only write files, so nothing in it races. A file is removed only after the
 //! manifest without it is durable and its last reader has gone.
 
+use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::thread::available_parallelism;
 use std::time::Instant;
 
 use super::head::Frozen;
 use super::shortage::last_resort_bytes;
 use super::{Engine, expiry};
 use crate::id::{FileId, IdSet, Sequence, SpaceId};
-use crate::index::{Mover, Rewriter};
+use crate::index::{self, Chore, Mover, Rewriter, Rewritten};
 use crate::manifest::{Manifest, SegmentRecord, Spaces};
 use crate::metrics::Written;
 use crate::reclaim::{self, Ledger, Survey};
-use crate::{Error, Level, Result};
+use crate::{Level, Result};
+
+/// A thread is worth starting for this fraction of a step.
+const SHARES_PER_STEP: usize = 8;
+/// A thread takes up to a fifth of this, which is what the generations leave of the budget.
+const BUDGET_BYTES_PER_THREAD: usize = 64 << 20;
 
 /// What the holder of `index_work` has. Borrowing it proves that the lock is held.
 #[derive(Default)]
@@ -65,46 +72,36 @@ impl Engine {
         Survey::new(manifest, ledger, &self.positions.lock().all(), self.feed_retention)
     }
 
-    /// Replaces the index with what `rewrite` makes of it, which includes the `absorbed`
-    /// generation if there is one.
+    /// Replaces the index with the spaces that `plan` makes of it, once its chores have been done
+    /// to them. They include the `absorbed` generation if there is one.
     pub(super) fn install(
         &self,
         work: &mut IndexWork,
         absorbed: Option<&Frozen>,
-        rewrite: impl FnOnce(&mut Rewriter<'_>, Spaces) -> Result<Spaces>,
+        plan: impl FnOnce(Spaces) -> (Spaces, Vec<Chore>),
     ) -> Result<()> {
         self.folder.check_sound()?;
         let _guard = self.fail_on_panic();
         let old = self.with_manifest(|manifest| Ok(manifest.clone()))?;
-        let version = self.with_writer(|writer| Ok(writer.head.version.clone()))?;
-        let no_victims = IdSet::default();
-        let victims = if absorbed.is_some() { &no_victims } else { &work.victims };
-        let moving = (victims, reclaim::step_bytes(&old, &self.sizes));
-        let mover = Mover::new(
-            (&self.folder, old.salt()),
-            &version.segments,
-            self.sizes.inline_value_bytes,
-            moving,
-        );
-        // A checkpoint brings deadlines for keys that the old manifest does not have yet.
-        let is_stale = |entry: &[u8]| absorbed.is_none() && expiry::is_stale(&old, entry);
-        let mut rewriter = Rewriter::new(mover, old.hasher(), &self.sizes, &is_stale);
-        rewriter.is_frugal = work.allowance.is_some();
-        let kept_bytes = if absorbed.is_some() { 0 } else { last_resort_bytes(&old) };
-        let (spaces, rewritten) = self.folder.keeping(kept_bytes, || {
-            Ok::<_, Error>((rewrite(&mut rewriter, old.spaces.clone())?, rewriter.finish()?))
-        })?;
-        let survivors = rewritten.moved.survivors;
-        let tally = self.metrics.tally();
-        tally.wrote(Written::Index, rewritten.index_bytes);
-        tally.wrote(Written::Moved, survivors.as_ref().map_or(0, |(file, _)| file.size()));
-        rewritten.damage.iter().for_each(|error| self.report(Level::Error, error));
-        for (segment, error) in &rewritten.moved.damaged {
-            work.victims.remove(segment);
-            if work.left_alone.insert(*segment) {
-                self.report(Level::Error, error);
-            }
+        let (mut spaces, chores) = plan(old.spaces.clone());
+        let rewritten = self.rewrite(work, &old, &chores, absorbed.is_some())?;
+        drop(chores);
+        for (id, shards) in rewritten.spaces {
+            spaces.get_mut(&id).expect("chores are for the plan's spaces").shards = shards.into();
         }
+        let (mut survivors, tally) = (Vec::new(), self.metrics.tally());
+        for written in rewritten.written {
+            tally.wrote(Written::Index, written.index_bytes);
+            written.damage.iter().for_each(|error| self.report(Level::Error, error));
+            for (segment, error) in &written.moved.damaged {
+                work.victims.remove(segment);
+                if work.left_alone.insert(*segment) {
+                    self.report(Level::Error, error);
+                }
+            }
+            survivors.extend(written.moved.survivors);
+        }
+        tally.wrote(Written::Moved, survivors.iter().map(|(file, _)| file.size()).sum());
 
         // The index must never be ahead of the log that it points into. Recovery will not look at
         // those segments again, so they must be cut to size too.
@@ -113,10 +110,9 @@ impl Engine {
         }
         let ledger = self.open_ledger(work, &spaces);
         let (new, removed) = self.with_manifest(|manifest| {
-            let mut new =
-                Manifest { spaces, time_floor: version.clock.floor(), ..manifest.clone() };
+            let mut new = Manifest { spaces, time_floor: self.clock.floor(), ..manifest.clone() };
             absorbed.iter().for_each(|frozen| absorb(&mut new, frozen));
-            new.segments.extend(survivors.clone().map(|(file, contents)| {
+            new.segments.extend(survivors.iter().cloned().map(|(file, contents)| {
                 (file.id(), SegmentRecord { file, contents: contents.into() })
             }));
             let removed = self.survey(&new, &ledger).unused();
@@ -128,12 +124,43 @@ impl Engine {
         work.victims.retain(|id| new.segments.contains_key(id));
         self.retired.lock().note(&old, &new);
 
-        let survivors = survivors.map(|(file, _)| file);
+        let survivors = survivors.into_iter().map(|(file, _)| file).collect();
         self.with_writer(|writer| Ok(writer.head.adopt(&new, absorbed, (survivors, &removed))))?;
         for space in absorbed.iter().flat_map(|frozen| frozen.spaces.values()) {
             space.info.unfiltered_keys.fetch_add(space.delta.key_count() as u64, Relaxed);
         }
         Ok(())
+    }
+
+    fn rewrite(
+        &self,
+        work: &IndexWork,
+        old: &Manifest,
+        chores: &[Chore],
+        is_checkpoint: bool,
+    ) -> Result<Rewritten> {
+        let segments = self.with_writer(|writer| Ok(writer.head.version.segments.clone()))?;
+        let (no_victims, is_frugal) = (IdSet::default(), work.allowance.is_some());
+        let victims = if is_checkpoint { &no_victims } else { &work.victims };
+        let moving = (victims, reclaim::step_bytes(old, &self.sizes));
+        // A checkpoint brings deadlines for keys that the old manifest does not have yet.
+        let is_stale = |entry: &[u8]| !is_checkpoint && expiry::is_stale(old, entry);
+        let new_rewriter = || {
+            let inline_bytes = self.sizes.inline_value_bytes;
+            let mover = Mover::new((&self.folder, old.salt()), &segments, inline_bytes, moving);
+            Rewriter::new(mover, old.hasher(), &self.sizes, &is_stale, is_frugal)
+        };
+        let max_threads = || if is_frugal { 1 } else { self.index_threads() };
+        let sharing = (self.sizes.merge_step_bytes / SHARES_PER_STEP, max_threads);
+        let kept_bytes = if is_checkpoint { 0 } else { last_resort_bytes(old) };
+        self.folder.keeping(kept_bytes, || index::rewrite(chores, sharing, new_rewriter))
+    }
+
+    /// How many threads a step may use. A test that takes the steps itself can repeat them exactly.
+    fn index_threads(&self) -> usize {
+        let cores = || available_parallelism().map_or(1, NonZero::get);
+        let usual = || cores().min(self.budget.limit() / BUDGET_BYTES_PER_THREAD);
+        if self.jobs.is_stepped { 1 } else { self.sizes.index_threads.unwrap_or_else(usual) }
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Jobs {
     pub index: Job,
     pub filter: Job,
     /// Whether a test takes their steps, in place of threads.
-    is_stepped: bool,
+    pub is_stepped: bool,
     watch: Mutex<Watch>,
     has_reported_failure: AtomicBool,
 }

@@ -77,7 +77,7 @@ impl Engine {
         self.check_open()?;
         self.sync_log()?;
         self.with_reserve(&mut work, |work| {
-            self.install(work, None, |_, spaces| Ok(mending.drop_runs(spaces)))
+            self.install(work, None, |spaces| (mending.drop_runs(spaces), Vec::new()))
         })?;
         Ok(true)
     }

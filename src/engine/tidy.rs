@@ -2,7 +2,6 @@
 //! is also what moves the survivors out of a segment.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -10,8 +9,8 @@ use super::install::IndexWork;
 use super::shortage::is_no_space;
 use super::{Engine, expiry};
 use crate::id::{FileId, IdMap, SpaceId};
-use crate::index::Run;
 use crate::index::policy::{self, Goals, Pace};
+use crate::index::{Chore, Run};
 use crate::manifest::Manifest;
 use crate::metrics::Task;
 use crate::reclaim::{self, Ledger, Usage};
@@ -229,12 +228,12 @@ impl Engine {
 
     fn merge(&self, work: &mut IndexWork, chosen: Chosen) -> Result<bool> {
         let _timer = self.metrics.time(Task::Merge);
-        self.install(work, None, |rewriter, mut spaces| {
-            for (id, tasks) in chosen {
-                let space = spaces.get_mut(&id).expect("only this thread changes the spaces");
-                space.shards = Arc::new(rewriter.merge(id, &space.shards, &tasks)?);
-            }
-            Ok(spaces)
+        self.install(work, None, |spaces| {
+            let chores = chosen.into_iter().flat_map(|(id, tasks)| {
+                Chore::for_merges((id, &spaces[&id].shards), tasks, &self.sizes)
+            });
+            let chores = chores.collect();
+            (spaces, chores)
         })?;
         Ok(true)
     }

@@ -12,7 +12,7 @@ pub mod shard;
 mod window;
 
 pub use merge::Merge;
-pub use rewrite::{Mover, Rewriter};
+pub use rewrite::{Chore, Mover, Rewriter, Rewritten, rewrite};
 pub use run::{Piece, Run, RunCursor};
 pub use shard::{Shard, Shards};
 pub use window::Window;

@@ -1,20 +1,22 @@
 //! Turns a space's shards into new ones: by adding a delta to them, or by merging their runs.
 
+mod chore;
 mod mover;
 mod sink;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use chore::{Arrivals, Kind};
+pub use chore::{Chore, Rewritten, rewrite};
 use mover::Moved;
 pub use mover::Mover;
 
 use super::policy::{self, Pace, Task};
-use super::{Merge, Run, Shard, Shards, Window};
+use super::{Merge, Run, Shard, Window};
 use crate::checksum::KeyHasher;
-use crate::delta::Delta;
 use crate::folder::{FileKind, Output};
-use crate::id::{Sequence, SpaceId};
+use crate::id::Sequence;
 use crate::key::{Direction, Gap, Span};
 use crate::sizes::Sizes;
 use crate::value::Item;
@@ -25,9 +27,9 @@ use sink::Sink;
 const WINDOW_ENTRIES: usize = 64;
 const FILES_PER_STEP: usize = 4;
 /// Each holds a descriptor until it is synced.
-const MAX_FULL_FILES: usize = 16;
+const MAX_FULL_FILES: usize = 4;
 
-/// Writes the runs of one round of work into new index files.
+/// Writes the runs of one thread's chores into new index files.
 pub struct Rewriter<'a> {
     mover: Mover<'a>,
     hasher: KeyHasher,
@@ -35,7 +37,7 @@ pub struct Rewriter<'a> {
     /// Says of an entry among the deadlines that it means nothing any more.
     is_stale: &'a dyn Fn(&[u8]) -> bool,
     /// Whether the disk is full, so that as little as can be is written.
-    pub is_frugal: bool,
+    is_frugal: bool,
     output: Option<Output>,
     /// Files that take no more runs. They are synced late, by when most of that is done.
     full: VecDeque<Output>,
@@ -45,7 +47,7 @@ pub struct Rewriter<'a> {
 }
 
 /// What a [`Rewriter`] did.
-pub struct Rewritten {
+pub struct Written {
     pub index_bytes: usize,
     pub moved: Moved,
     pub damage: Vec<Error>,
@@ -69,13 +71,14 @@ impl<'a> Rewriter<'a> {
         hasher: KeyHasher,
         sizes: &'a Sizes,
         is_stale: &'a dyn Fn(&[u8]) -> bool,
+        is_frugal: bool,
     ) -> Self {
         Self {
             mover,
             hasher,
             sizes,
             is_stale,
-            is_frugal: false,
+            is_frugal,
             output: None,
             full: VecDeque::new(),
             synced_bytes: 0,
@@ -84,65 +87,58 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Makes what has been written durable and readable.
-    pub fn finish(self) -> Result<Rewritten> {
+    fn finish(self) -> Result<Written> {
         let outputs = self.full.into_iter().chain(self.output);
         let index_bytes = self.synced_bytes + outputs.map(Output::finish).sum::<Result<usize>>()?;
-        Ok(Rewritten { index_bytes, moved: self.mover.finish()?, damage: self.damage })
+        Ok(Written { index_bytes, moved: self.mover.finish()?, damage: self.damage })
     }
 
-    /// The shards with a finished `delta` added.
-    ///
+    /// The shards that take the place of those of `chore`.
+    fn perform(&mut self, chore: &Chore) -> Result<Vec<Shard>> {
+        self.mover.space = chore.space;
+        match &chore.kind {
+            Kind::Checkpoint(arrivals) => self.checkpoint(chore, arrivals),
+            Kind::Merge(task) => self.merge(chore, task),
+        }
+    }
+
     /// Runs hold no range deletes. A shard that one covers is dropped. In a shard that it only
     /// touches, it becomes a few tombstones, or else the shard is rewritten. Only if damage or a
     /// full disk prevents that do the runs get a mask.
-    pub fn checkpoint(
-        &mut self,
-        space: SpaceId,
-        shards: &Shards,
-        delta: &Arc<Delta>,
-        pace: Pace,
-    ) -> Result<Shards> {
-        self.mover.space = space;
-        let pace = if self.is_frugal { Pace::Busy } else { pace };
-        let (mut lists, erased) = (Vec::new(), delta.erased_ranges());
-        delta.visit_cursors(Sequence::MAX, |list| lists.push(list));
-        let mut merge = Merge::new(std::slice::from_ref(delta), Sequence::MAX);
-        let (mut result, shard_bytes) = (Vec::new(), policy::shard_bytes(shards, self.sizes));
-        for (position, shard) in shards.as_slice().iter().enumerate() {
-            let span = shards.span(position);
-            let incoming = lists.iter().map(|list| list.positions(span).len()).sum();
-            let erased = erased.overlaps(span);
-            let runs = if erased == [span] { &[] } else { &*shard.runs };
-            if incoming == 0 && (erased.is_empty() || runs.is_empty()) {
-                result.push(Shard { lower: shard.lower.clone(), runs: runs.into() });
-                continue;
-            }
-
-            let job = Job { lower: &shard.lower, kept: &[], doomed: &[], incoming, shard_bytes };
-            if self.is_frugal && !erased.is_empty() {
-                result.extend(self.add_over_masked(&mut merge, (runs, span), &erased, job)?);
-                continue;
-            }
-            let rewritten = few_keys_in(runs, &erased).and_then(|doomed| {
-                let depth = match &doomed {
-                    Some(doomed) if doomed.is_empty() && incoming == 0 => 0,
-                    Some(_) => policy::checkpoint_depth(runs, incoming, pace, self.sizes),
-                    None => runs.len(),
-                };
-                let ((merged, kept), doomed) =
-                    (runs.split_at(depth), doomed.as_deref().unwrap_or_default());
-                self.rewrite(&mut merge, &[(merged, span)], Job { kept, doomed, ..job })
-            });
-            result.extend(match rewritten {
-                // Damage must not stop the checkpoint.
-                Err(error) if error.kind() == ErrorKind::Corrupt => {
-                    self.damage.push(error);
-                    self.add_over_masked(&mut merge, (runs, span), &erased, job)?
-                }
-                shards => shards?,
-            });
+    fn checkpoint(&mut self, chore: &Chore, arrivals: &Arrivals) -> Result<Vec<Shard>> {
+        let (position, incoming) = (chore.positions.start, arrivals.key_count);
+        let (shard, span) = (&chore.shards.as_slice()[position], chore.shards.span(position));
+        let erased = arrivals.erased.overlaps(span);
+        let runs = if erased == [span] { &[] } else { &*shard.runs };
+        if incoming == 0 && runs.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(Shards::new(result))
+
+        let mut merge = Merge::new(std::slice::from_ref(&arrivals.delta), Sequence::MAX);
+        let shard_bytes = chore.shard_bytes;
+        let job = Job { lower: &shard.lower, kept: &[], doomed: &[], incoming, shard_bytes };
+        if self.is_frugal && !erased.is_empty() {
+            return self.add_over_masked(&mut merge, (runs, span), &erased, job);
+        }
+        let pace = if self.is_frugal { Pace::Busy } else { arrivals.pace };
+        let rewritten = few_keys_in(runs, &erased).and_then(|doomed| {
+            let depth = match &doomed {
+                Some(doomed) if doomed.is_empty() && incoming == 0 => 0,
+                Some(_) => policy::checkpoint_depth(runs, incoming, pace, self.sizes),
+                None => runs.len(),
+            };
+            let ((merged, kept), doomed) =
+                (runs.split_at(depth), doomed.as_deref().unwrap_or_default());
+            self.rewrite(&mut merge, &[(merged, span)], Job { kept, doomed, ..job })
+        });
+        match rewritten {
+            // Damage must not stop the checkpoint.
+            Err(error) if error.kind() == ErrorKind::Corrupt => {
+                self.damage.push(error);
+                self.add_over_masked(&mut merge, (runs, span), &erased, job)
+            }
+            shards => shards,
+        }
     }
 
     /// Adds a delta's keys in `span` to `runs` without reading or rewriting any of those.
@@ -157,38 +153,32 @@ impl<'a> Rewriter<'a> {
         self.rewrite(merge, &[(&[], span)], Job { kept: &kept, ..job })
     }
 
-    /// The shards after `tasks`, which are in order and do not overlap.
-    pub fn merge(&mut self, space: SpaceId, shards: &Shards, tasks: &[Task]) -> Result<Shards> {
-        self.mover.space = space;
-        let (old, shard_bytes) = (shards.as_slice(), policy::shard_bytes(shards, self.sizes));
-        let (mut result, mut done) = (Vec::new(), 0);
-        for task in tasks {
-            result.extend_from_slice(&old[done..task.shards.start]);
-            done = task.shards.end;
-            let split = |position: usize| {
-                let runs = &old[position].runs[task.spared..];
-                runs.split_at((task.depth - task.spared).min(runs.len()))
-            };
-            let inputs =
-                task.shards.clone().map(|position| (split(position).0, shards.span(position)));
-            let (lower, kept) = (&old[task.shards.start].lower, split(task.shards.start).1);
-            let spared = &old[task.shards.start].runs[..task.spared];
-            let shard_bytes = if spared.is_empty() { shard_bytes } else { usize::MAX };
-            let job = Job { lower, kept, doomed: &[], incoming: 0, shard_bytes };
-            match self.rewrite(&mut Merge::new(&[], 0), &inputs.collect::<Vec<_>>(), job) {
-                Err(error) if error.kind() == ErrorKind::Corrupt => {
-                    self.damage.push(error);
-                    let damaged = old[task.shards.clone()].iter();
-                    result.extend(damaged.map(|shard| mark_damaged(shard, task.depth)));
-                }
-                merged => result.extend(merged?.into_iter().map(|Shard { lower, runs }| Shard {
+    fn merge(&mut self, chore: &Chore, task: &Task) -> Result<Vec<Shard>> {
+        let (old, first) = (chore.shards.as_slice(), task.shards.start);
+        let split = |position: usize| {
+            let runs = &old[position].runs[task.spared..];
+            runs.split_at((task.depth - task.spared).min(runs.len()))
+        };
+        let inputs =
+            task.shards.clone().map(|position| (split(position).0, chore.shards.span(position)));
+        let (lower, kept, spared) =
+            (&old[first].lower, split(first).1, &old[first].runs[..task.spared]);
+        let shard_bytes = if spared.is_empty() { chore.shard_bytes } else { usize::MAX };
+        let job = Job { lower, kept, doomed: &[], incoming: 0, shard_bytes };
+        match self.rewrite(&mut Merge::new(&[], 0), &inputs.collect::<Vec<_>>(), job) {
+            Err(error) if error.kind() == ErrorKind::Corrupt => {
+                self.damage.push(error);
+                let damaged = old[task.shards.clone()].iter();
+                Ok(damaged.map(|shard| mark_damaged(shard, task.depth)).collect())
+            }
+            merged => {
+                let with_spared = |Shard { lower, runs }| Shard {
                     lower,
                     runs: spared.iter().chain(&*runs).cloned().collect(),
-                })),
+                };
+                Ok(merged?.into_iter().map(with_spared).collect())
             }
         }
-        result.extend_from_slice(&old[done..]);
-        Ok(Shards::new(result))
     }
 
     /// Writes what `merge` yields over each of `inputs` in turn.
