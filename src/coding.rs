@@ -110,7 +110,7 @@ impl<'a> Decoder<'a> {
         self.raw(N)?.try_into().ok()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn varint(&mut self) -> Option<u64> {
         let first = self.byte()?;
         if first < 0x80 {
@@ -127,13 +127,13 @@ impl<'a> Decoder<'a> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn u32(&mut self) -> Option<u32> {
         self.varint()?.try_into().ok()
     }
 
     /// A length, count or offset. All are below 2^32, so sums of them cannot overflow.
-    #[inline]
+    #[inline(always)]
     pub fn size(&mut self) -> Option<usize> {
         Some(self.u32()? as usize)
     }

@@ -125,12 +125,6 @@ pub enum Gap<'a> {
 }
 
 impl Gap<'_> {
-    /// It follows every key whose [`head`] is less than this.
-    #[inline]
-    pub fn head(self) -> u64 {
-        if let Gap::Before(key) = self { head(key) } else { u64::MAX }
-    }
-
     #[inline]
     pub fn follows(self, key: &[u8]) -> bool {
         match self {
@@ -198,8 +192,11 @@ pub fn head(key: &[u8]) -> u64 {
 
 /// The [`head`] of what follows `prefix` in `key`. A key without the prefix gets the least or the
 /// greatest head, so that heads still never contradict the order of keys.
-#[inline]
+#[inline(always)]
 pub fn head_after(prefix: &[u8], key: &[u8]) -> u64 {
+    if prefix.is_empty() {
+        return head(key);
+    }
     let shared = shared_len(prefix, key);
     if shared == prefix.len() {
         head(&key[shared..])

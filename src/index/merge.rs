@@ -64,7 +64,11 @@ pub struct Merge<'a> {
     queue: SmallVec<Turn, 8>,
     direction: Direction,
     limit: Gap<'a>,
+    /// What the keys from the start to the limit all start with. Heads are taken after it.
+    prefix: &'a [u8],
     limit_head: u64,
+    /// Most keys come from one run, many in a row. While they do, it is walked without the queue.
+    streak: Option<Streak>,
     /// It adds one for each entry that it steps over because a range delete hides it.
     pub wasted_steps: u64,
 }
@@ -74,6 +78,14 @@ struct Turn {
     /// The head of the source's key, which settles most comparisons.
     head: u64,
     source: usize,
+}
+
+/// The source whose turn it is, and the heads at which that stays so.
+#[derive(Clone, Copy)]
+struct Streak {
+    source: usize,
+    least_head: u64,
+    heads: u64,
 }
 
 impl<'a> Merge<'a> {
@@ -92,7 +104,9 @@ impl<'a> Merge<'a> {
             queue,
             direction,
             limit,
+            prefix: &[],
             limit_head: 0,
+            streak: None,
             wasted_steps: 0,
         }
     }
@@ -106,8 +120,16 @@ impl<'a> Merge<'a> {
         direction: Direction,
     ) -> Result<()> {
         (self.direction, self.limit) = (direction, limit);
-        self.limit_head = limit.head();
+        (self.prefix, self.limit_head) = match (from, limit) {
+            (_, Gap::End) => (&[][..], u64::MAX),
+            (Gap::End, Gap::Before(limit)) => (&[][..], key::head(limit)),
+            (Gap::Before(from), Gap::Before(limit)) => {
+                let (prefix, rest) = limit.split_at(key::shared_len(from, limit));
+                (prefix, key::head(rest))
+            }
+        };
         self.queue.clear();
+        self.streak = None;
         self.sources.retain(|source| matches!(source, Source::Delta(..)));
         self.sources.reserve_exact(runs.len());
         self.sources.extend(runs.iter().map(|run| Source::Run(RunCursor::new(run))));
@@ -116,20 +138,63 @@ impl<'a> Merge<'a> {
                 self.enqueue(source);
             }
         }
-        self.skip_erased()
+        self.settle()
     }
 
     /// The entry that the walk is at, or `None` at its end.
     #[inline(always)]
     pub fn current(&self) -> Option<(&[u8], Item<&[u8]>)> {
-        let source = &self.sources[self.queue.last()?.source];
+        let source = self.streak.map(|streak| streak.source);
+        let source = &self.sources[source.or_else(|| Some(self.queue.last()?.source))?];
         Some((source.key(), source.item()))
     }
 
     #[inline(always)]
     pub fn advance(&mut self) -> Result<()> {
+        let Some(Streak { source, least_head, heads }) = self.streak else {
+            return self.advance_in_turn();
+        };
+        let Source::Run(cursor) = &mut self.sources[source] else { unreachable!() };
+        let found = cursor.step(self.direction)?;
+        if found && key::head_after(self.prefix, cursor.key()).wrapping_sub(least_head) < heads {
+            return Ok(());
+        }
+        self.end_streak(source, found)
+    }
+
+    #[inline(never)]
+    fn end_streak(&mut self, source: usize, has_entry: bool) -> Result<()> {
+        self.queue.pop();
+        if has_entry {
+            self.enqueue(source);
+        }
+        self.settle()
+    }
+
+    #[inline(never)]
+    fn advance_in_turn(&mut self) -> Result<()> {
         self.pass_key()?;
-        if self.has_erasures { self.skip_erased() } else { Ok(()) }
+        self.settle()
+    }
+
+    /// Moves on to an entry that no range delete hides, and sees whether a streak starts there.
+    #[inline(always)]
+    fn settle(&mut self) -> Result<()> {
+        if self.has_erasures {
+            return self.skip_erased();
+        }
+        let (leader, bound) = match self.queue[..] {
+            [.., rival, leader] => (leader, rival.head),
+            [leader] => (leader, self.limit_head),
+            [] => (Turn { head: 0, source: 0 }, 0),
+        };
+        let (least_head, heads) = match self.direction {
+            Direction::Forward => (leader.head, bound - leader.head),
+            Direction::Backward => (bound.wrapping_add(1), leader.head - bound),
+        };
+        let is_streak = heads > 0 && matches!(self.sources[leader.source], Source::Run(_));
+        self.streak = is_streak.then_some(Streak { source: leader.source, least_head, heads });
+        Ok(())
     }
 
     /// Moves every source past the current key.
@@ -163,7 +228,7 @@ impl<'a> Merge<'a> {
     #[inline(always)]
     fn enqueue(&mut self, source: usize) {
         let key = self.sources[source].key();
-        let turn = Turn { head: key::head(key), source };
+        let turn = Turn { head: key::head_after(self.prefix, key), source };
         let is_short_of_limit = match self.direction {
             Direction::Forward => turn.head < self.limit_head,
             Direction::Backward => turn.head > self.limit_head,
