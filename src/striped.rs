@@ -6,33 +6,33 @@ use std::sync::Arc;
 use thread_local::ThreadLocal;
 
 /// Cloning an `Arc` writes to a cache line that all its users share. A [hold](Self::hold) counts
-/// in a stripe of the calling thread's own, and each stripe counts once towards the value.
+/// in a stripe of the calling thread's own. `T` is a handle, of which each stripe has one clone.
 #[repr(align(128))]
 pub struct Striped<T: Send + Sync> {
-    value: Arc<T>,
-    /// `None` in a stripe. So the value is dropped with the last clone or hold, as an `Arc`'s is.
+    handle: T,
+    /// `None` in a stripe. So every handle has gone once the last clone or hold has.
     stripes: Option<Box<ThreadLocal<Arc<Self>>>>,
 }
 
-impl<T: Send + Sync> Striped<T> {
-    pub fn new(value: impl Into<Arc<T>>) -> Arc<Self> {
-        Arc::new(Self { value: value.into(), stripes: Some(Box::default()) })
+impl<T: Clone + Send + Sync> Striped<T> {
+    pub fn new(handle: T) -> Arc<Self> {
+        Arc::new(Self { handle, stripes: Some(Box::default()) })
     }
 
     /// A clone for the calling thread's use. Holds on it share its stripe.
     #[inline]
     pub fn hold(self: &Arc<Self>) -> Arc<Self> {
-        let stripe = || Arc::new(Self { value: self.value.clone(), stripes: None });
+        let stripe = || Arc::new(Self { handle: self.handle.clone(), stripes: None });
         self.stripes.as_ref().map_or(self, |stripes| stripes.get_or(stripe)).clone()
     }
 }
 
-impl<T: Send + Sync> Deref for Striped<T> {
-    type Target = T;
+impl<T: Deref + Send + Sync> Deref for Striped<T> {
+    type Target = T::Target;
 
     #[inline]
-    fn deref(&self) -> &T {
-        &self.value
+    fn deref(&self) -> &T::Target {
+        &self.handle
     }
 }
 
@@ -43,7 +43,7 @@ mod tests {
     #[test]
     fn threads_count_apart_and_the_last_hold_drops_the_value() {
         let value = Arc::new(7);
-        let (weak, striped) = (Arc::downgrade(&value), Striped::<i32>::new(value));
+        let (weak, striped) = (Arc::downgrade(&value), Striped::new(value));
         let own = striped.hold();
         let other = std::thread::scope(|scope| scope.spawn(|| striped.hold()).join().unwrap());
         assert!(Arc::ptr_eq(&own, &striped.hold()) && !Arc::ptr_eq(&own, &other));

@@ -20,7 +20,7 @@ use crate::space::{FIRST_USER_SPACE, SpaceInfo};
 use crate::striped::Striped;
 
 /// A version as it is published, and as snapshots and iterators hold it.
-pub type SharedVersion = Arc<Striped<Version>>;
+pub type SharedVersion = Arc<Striped<Arc<Version>>>;
 /// The last commit that readers may see.
 pub type VisibleMark = Arc<CachePadded<AtomicU64>>;
 

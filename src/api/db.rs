@@ -1,7 +1,7 @@
 //! The database.
 
 use std::fmt;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Deref};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,7 +19,22 @@ use crate::{
 /// It closes at [`close`](Self::close), or when the last handle on it or on any of its spaces,
 /// snapshots, iterators and batches is dropped.
 #[derive(Clone)]
-pub struct Db(Arc<Striped<Owner>>);
+pub struct Db(Arc<Striped<Handle>>);
+
+#[derive(Clone)]
+struct Handle {
+    engine: Arc<Engine>,
+    _owner: Arc<Owner>,
+}
+
+impl Deref for Handle {
+    type Target = Arc<Engine>;
+
+    #[inline]
+    fn deref(&self) -> &Arc<Engine> {
+        &self.engine
+    }
+}
 
 /// Background threads hold the engine too, so this is what knows when the users have gone.
 struct Owner(Arc<Engine>);
@@ -44,12 +59,13 @@ impl Db {
     ///
     /// Only one opener at a time may write. Any number may share it read-only while none does.
     pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
-        Ok(Self(Striped::new(Owner(Engine::open(path.as_ref(), options)?))))
+        let engine = Engine::open(path.as_ref(), options)?;
+        Ok(Self(Striped::new(Handle { _owner: Owner(engine.clone()).into(), engine })))
     }
 
     #[inline]
     pub(crate) fn engine(&self) -> &Engine {
-        &self.0.0
+        &self.0
     }
 
     /// A clone that is cheap to make and drop while other threads do the same.
@@ -208,7 +224,7 @@ impl Db {
 
     /// The database's metrics, to register with Prometheus or to print.
     pub fn metrics(&self) -> Result<Collector> {
-        Collector::new(&self.0.0)
+        Collector::new(&self.0)
     }
 
     /// Runs one step of a job of a [stepped](Options::stepped) database.

@@ -123,6 +123,7 @@ impl Iter {
         mut max_bytes: usize,
         mut accept: impl FnMut(&[u8], &[u8]) -> bool,
     ) -> Result<usize> {
+        self.db.engine().check_open()?;
         let mut count = 0;
         loop {
             if count > 0 && count >= max_count {
@@ -155,10 +156,15 @@ impl Iter {
 
     #[inline(always)]
     fn step(&mut self, direction: Direction) -> Result<Option<Entry<'_>>> {
-        if !self.ready(direction)? {
-            return Ok(self.run_off(None));
+        self.db.engine().check_open()?;
+        let is_taken = self.walking == Some(direction)
+            && self.walk.with_dependent_mut(|_, walk| walk.take_plain());
+        if !is_taken {
+            if !self.ready(direction)? {
+                return Ok(self.run_off(None));
+            }
+            self.take();
         }
-        self.take();
         let walk = self.walk.borrow_dependent();
         let entry = walk.last_taken().expect("it was just taken");
         load(walk, entry, self.keys_only, &mut self.copy).map(Some)
@@ -172,9 +178,8 @@ impl Iter {
     }
 
     /// Finds the next entry in `direction`, without taking it. Returns whether there is one.
-    #[inline(always)]
+    #[inline(never)]
     fn ready(&mut self, direction: Direction) -> Result<bool> {
-        self.db.engine().check_open()?;
         if self.walking != Some(direction) && !self.turn(direction)? {
             return Ok(false);
         }

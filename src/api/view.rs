@@ -23,7 +23,7 @@ use crate::{Estimate, Expiry, KeyRange, Result, limits};
 pub struct View {
     pub(super) db: Db,
     pub(super) id: SpaceId,
-    pub(super) info: Arc<Striped<SpaceInfo>>,
+    pub(super) info: Arc<Striped<Arc<SpaceInfo>>>,
     pub(super) snapshot: Option<(SharedVersion, Moment)>,
 }
 

@@ -15,7 +15,7 @@ use crate::striped::Striped;
 /// Each list is more than this many times as long as the next.
 const LIST_RATIO: usize = 8;
 
-pub type SharedList = Arc<Striped<SortedList>>;
+pub type SharedList = Arc<Striped<Arc<SortedList>>>;
 
 #[derive(Default)]
 pub struct Order {
@@ -55,7 +55,7 @@ impl Order {
         while let Some(older) = lists.pop_if(|older| older.len() <= LIST_RATIO * list.len()) {
             list = SortedList::merged(arena, &older, &list);
         }
-        lists.push(Striped::new(list));
+        lists.push(Striped::new(list.into()));
         self.lists.store(Arc::new(lists));
     }
 }

@@ -48,7 +48,7 @@ pub struct Head {
     /// Generations that wait for their checkpoints, oldest first.
     pub frozen: VecDeque<Arc<Frozen>>,
     pub version: Arc<Version>,
-    published: Arc<ArcSwapOption<Striped<Version>>>,
+    published: Arc<ArcSwapOption<Striped<Arc<Version>>>>,
     budget: Arc<Budget>,
     sizes: Sizes,
 }
@@ -75,7 +75,7 @@ impl Head {
     /// The database as `manifest` has it, published to readers by filling in the empty `version`.
     pub fn new(
         manifest: &Manifest,
-        (mut version, published): (Version, &Arc<ArcSwapOption<Striped<Version>>>),
+        (mut version, published): (Version, &Arc<ArcSwapOption<Striped<Arc<Version>>>>),
         budget: &Arc<Budget>,
         sizes: &Sizes,
     ) -> Result<Self> {

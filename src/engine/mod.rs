@@ -55,7 +55,7 @@ use crate::{Durability, Error, ErrorKind, Result};
 pub struct Engine {
     state: ProcessByte,
     /// The version that new reads use. `None` once closed.
-    version: Arc<ArcSwapOption<Striped<Version>>>,
+    version: Arc<ArcSwapOption<Striped<Arc<Version>>>>,
     pub metrics: Metrics,
     pub folder: Arc<Folder>,
     pub durability: Durability,

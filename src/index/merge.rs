@@ -80,12 +80,12 @@ struct Turn {
     source: usize,
 }
 
-/// The source whose turn it is, and the heads at which that stays so.
+/// The source whose turn it is, and how many bytes of its key it takes to put that before the
+/// next one in line, or the limit. While its keys start with those, they keep their place.
 #[derive(Clone, Copy)]
 struct Streak {
     source: usize,
-    least_head: u64,
-    heads: u64,
+    deciding_len: usize,
 }
 
 impl<'a> Merge<'a> {
@@ -149,17 +149,18 @@ impl<'a> Merge<'a> {
         Some((source.key(), source.item()))
     }
 
+    /// Moves to the next entry. If it returns true, there is one and it is [plain](Item::is_plain).
     #[inline(always)]
-    pub fn advance(&mut self) -> Result<()> {
-        let Some(Streak { source, least_head, heads }) = self.streak else {
-            return self.advance_in_turn();
+    pub fn advance(&mut self) -> Result<bool> {
+        let Some(Streak { source, deciding_len }) = self.streak else {
+            return self.advance_in_turn().map(|()| false);
         };
         let Source::Run(cursor) = &mut self.sources[source] else { unreachable!() };
         let found = cursor.step(self.direction)?;
-        if found && key::head_after(self.prefix, cursor.key()).wrapping_sub(least_head) < heads {
-            return Ok(());
+        if found && cursor.shared_len() >= deciding_len {
+            return Ok(cursor.has_plain_value());
         }
-        self.end_streak(source, found)
+        self.end_streak(source, found).map(|()| false)
     }
 
     #[inline(never)]
@@ -183,17 +184,17 @@ impl<'a> Merge<'a> {
         if self.has_erasures {
             return self.skip_erased();
         }
-        let (leader, bound) = match self.queue[..] {
-            [.., rival, leader] => (leader, rival.head),
-            [leader] => (leader, self.limit_head),
-            [] => (Turn { head: 0, source: 0 }, 0),
-        };
-        let (least_head, heads) = match self.direction {
-            Direction::Forward => (leader.head, bound - leader.head),
-            Direction::Backward => (bound.wrapping_add(1), leader.head - bound),
-        };
-        let is_streak = heads > 0 && matches!(self.sources[leader.source], Source::Run(_));
-        self.streak = is_streak.then_some(Streak { source: leader.source, least_head, heads });
+        self.streak = self.queue.last().and_then(|&Turn { source, .. }| {
+            let Source::Run(cursor) = &self.sources[source] else { return None };
+            let (key, bound) = match (&self.queue[..], self.limit) {
+                ([.., rival, _], _) => (cursor.key(), self.sources[rival.source].key()),
+                (_, Gap::Before(limit)) => (cursor.key(), limit),
+                (_, Gap::End) => return Some(Streak { source, deciding_len: 0 }),
+            };
+            let shared = key::shared_len(key, bound);
+            let is_equal = shared == key.len() && shared == bound.len();
+            (!is_equal).then_some(Streak { source, deciding_len: shared + 1 })
+        });
         Ok(())
     }
 

@@ -74,8 +74,19 @@ impl<'a> Lookahead<'a> {
             Direction::Backward => key.to_vec(),
         });
         self.seek(gap.as_deref().map(Gap::Before), direction);
-        self.is_spent = is_spent;
+        self.is_spent = is_spent && self.failure.is_none();
         Ok(())
+    }
+
+    /// The quick way to take the next entry, if that and the last are both lent by the scan.
+    /// Returns false if it must be made [ready](Self::ready) instead.
+    #[inline(always)]
+    pub fn take_plain(&mut self) -> bool {
+        if self.is_spent && self.window.len() == 0 {
+            self.is_spent = self.advance().is_ok_and(|is_plain| is_plain);
+            return self.is_spent;
+        }
+        false
     }
 
     /// Finds the [upcoming](Self::upcoming) entry, and returns whether there is one.
@@ -110,9 +121,7 @@ impl<'a> Lookahead<'a> {
     pub fn last_taken(&self) -> Option<Entry<'_>> {
         let entry = match self.taken.checked_sub(1) {
             Some(last) => self.window.get(last),
-            None if self.is_spent && self.window.len() == 0 && self.failure.is_none() => {
-                self.scan.current()
-            }
+            None if self.is_spent && self.window.len() == 0 => self.scan.current(),
             None => None,
         };
         entry.map(|(key, item)| (key, item.value))
@@ -123,9 +132,14 @@ impl<'a> Lookahead<'a> {
     fn draw(&mut self) -> Result<()> {
         self.check()?;
         if std::mem::take(&mut self.is_spent) {
-            self.scan.advance().inspect_err(|error| self.failure = Some(error.clone()))?;
+            self.advance()?;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) -> Result<bool> {
+        self.scan.advance().inspect_err(|error| self.failure = Some(error.clone()))
     }
 
     #[inline(never)]

@@ -54,11 +54,11 @@ impl<'a> Scan<'a> {
         self.merge.current()
     }
 
+    /// Moves to the next entry. If it returns true, there is one and it is [plain](Item::is_plain).
     #[inline(always)]
-    pub fn advance(&mut self) -> Result<()> {
+    pub fn advance(&mut self) -> Result<bool> {
         self.merge.wasted_steps = self.merge.wasted_steps.saturating_sub(2);
-        self.merge.advance()?;
-        self.skip_dead()
+        if self.merge.advance()? { Ok(true) } else { self.skip_dead().map(|()| false) }
     }
 
     fn enter(&mut self, shard: usize, from: Gap<'_>) -> Result<()> {
@@ -68,7 +68,6 @@ impl<'a> Scan<'a> {
         self.merge.seek(&shards.as_slice()[shard].runs, from, limit, self.direction)
     }
 
-    #[inline(always)]
     fn skip_dead(&mut self) -> Result<()> {
         loop {
             match self.merge.current().map(|(_, item)| self.reader.is_dead(&item)) {

@@ -20,7 +20,7 @@ pub enum Piece<'a> {
 impl Run {
     /// Gives `visit` all that the blocks hold, masked or not, relying on nothing else in the run.
     pub fn salvage(&self, mut visit: impl FnMut(Piece<'_>) -> Result<()>) -> Result<()> {
-        let (mut offset, mut is_in_gap, mut key) = (0, false, Vec::new());
+        let (mut offset, mut is_in_gap, mut key) = (0, false, Default::default());
         let mut next_read_ahead = self.offset;
         while offset < self.blocks_bytes {
             self.file.keep_ahead(self.offset + offset, &mut next_read_ahead);
@@ -53,12 +53,12 @@ impl Run {
         &self,
         entries: &[u8],
         block_offset: usize,
-        key: &mut Vec<u8>,
+        key: &mut block::WalkedKey,
         visit: &mut impl FnMut(Piece<'_>) -> Result<()>,
     ) -> Result<bool> {
         let mut start = 0;
         while let Some((item, end)) = block::step(entries, start, key) {
-            visit(Piece::Entry(key, item.map(|bytes| bytes.of(entries)), block_offset))?;
+            visit(Piece::Entry(key.get(), item.map(|bytes| bytes.of(entries)), block_offset))?;
             start = end;
         }
         Ok(start > 0 && start == entries.len())

@@ -179,19 +179,53 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// The key of the entry that a walk is at.
+#[derive(Default)]
+pub struct WalkedKey {
+    /// Longer than the key, so that a short suffix can be copied as one chunk.
+    buffer: Vec<u8>,
+    len: usize,
+    /// How many bytes it shares with the key that the walk was at before.
+    pub shared: usize,
+}
+
+impl WalkedKey {
+    #[inline(always)]
+    pub fn get(&self) -> &[u8] {
+        &self.buffer[..self.len]
+    }
+
+    /// Has it end with the suffix of `entry`, which is one of `entries`.
+    #[inline(always)]
+    fn end_with(&mut self, entry: &Entry<'_>, entries: &[u8]) {
+        const CHUNK_BYTES: usize = 32;
+        self.len = entry.shared + entry.suffix.len();
+        if self.buffer.len() < self.len + CHUNK_BYTES {
+            self.buffer.resize(2 * self.len + CHUNK_BYTES, 0);
+        }
+        let start = entry.end - entry.payload.len() - entry.suffix.len();
+        match entries[start..].first_chunk::<CHUNK_BYTES>() {
+            Some(chunk) if entry.suffix.len() <= CHUNK_BYTES => {
+                self.buffer[entry.shared..][..CHUNK_BYTES].copy_from_slice(chunk);
+            }
+            _ => self.buffer[entry.shared..self.len].copy_from_slice(entry.suffix),
+        }
+    }
+}
+
 /// Decodes the entry at `start`, turning `key` from that of the entry before into its own. Returns
 /// its item and where it ends, or `None` if it is malformed or out of order.
 #[inline(always)]
-pub fn step(entries: &[u8], start: usize, key: &mut Vec<u8>) -> Option<(Item<Extent>, usize)> {
+pub fn step(entries: &[u8], start: usize, key: &mut WalkedKey) -> Option<(Item<Extent>, usize)> {
     let entry = Entry::decode(entries, start)?;
     // A key shares all that it can, so one byte shows the order.
     let is_in_order = match start {
         0 => entry.shared == 0,
-        _ => entry.suffix.first() > key.get(entry.shared..)?.first(),
+        _ => entry.suffix.first() > key.get().get(entry.shared..)?.first(),
     };
     let item = entry.item().filter(|_| is_in_order)?;
-    key.truncate(entry.shared);
-    key.extend_from_slice(entry.suffix);
+    key.end_with(&entry, entries);
+    key.shared = entry.shared;
     Some((item, entry.end))
 }
 
@@ -202,17 +236,17 @@ pub fn step_back(
     entries: &[u8],
     earlier: &[u32],
     own: Range<usize>,
-    key: &mut Vec<u8>,
+    key: &mut WalkedKey,
 ) -> Option<Item<Extent>> {
-    let (entry, kept) = (Entry::decode(entries, own.start)?, Decoder(&entries[own.end..]).size()?);
-    key.resize(entry.shared, 0);
-    key.extend_from_slice(entry.suffix);
+    let entry = Entry::decode(entries, own.start)?;
+    key.end_with(&entry, entries);
+    key.shared = Decoder(&entries[own.end..]).size()?;
     // What lies between the two shared lengths comes from the last entries to have written it.
     let (mut missing_to, mut earlier) = (entry.shared, earlier.iter());
-    while missing_to > kept {
+    while missing_to > key.shared {
         let Entry { shared, suffix, .. } = Entry::decode(entries, *earlier.next_back()? as usize)?;
         if shared < missing_to {
-            key[shared..missing_to].copy_from_slice(&suffix[..missing_to - shared]);
+            key.buffer[shared..missing_to].copy_from_slice(&suffix[..missing_to - shared]);
             missing_to = shared;
         }
     }

@@ -8,7 +8,7 @@ use std::mem;
 use smallvec::SmallVec;
 
 use super::Run;
-use super::block::{self, Block, MAX_BLOCK_ENTRIES};
+use super::block::{self, Block, MAX_BLOCK_ENTRIES, WalkedKey};
 use crate::Result;
 use crate::key::{self, Direction, Gap};
 use crate::value::{Extent, Item};
@@ -23,12 +23,13 @@ pub struct RunCursor<'a> {
     run: &'a Run,
     block: Block<'a>,
     block_number: usize,
-    /// Where the entry lies in the block. Past the run's last entry it is empty, at the end.
+    /// Where the entry lies in the block.
     entry: Extent,
-    key: Vec<u8>,
+    key: WalkedKey,
     item: Item<Extent>,
     /// While it walks backward, where the block's earlier entries start.
     trail: SmallVec<u32, MAX_BLOCK_ENTRIES>,
+    is_masked: bool,
     has_lead: bool,
     bytes_until_read_ahead: usize,
 }
@@ -37,12 +38,35 @@ impl<'a> RunCursor<'a> {
     pub fn new(run: &'a Run) -> Self {
         let (block, block_number, entry, key, trail, has_lead) = Default::default();
         let (item, bytes_until_read_ahead) = (Item::DELETED, LONG_WALK_BYTES);
-        Self { run, block, block_number, entry, key, item, trail, has_lead, bytes_until_read_ahead }
+        let is_masked = run.is_masked();
+        Self {
+            run,
+            block,
+            block_number,
+            entry,
+            key,
+            item,
+            trail,
+            is_masked,
+            has_lead,
+            bytes_until_read_ahead,
+        }
     }
 
     #[inline]
     pub fn key(&self) -> &[u8] {
-        &self.key
+        self.key.get()
+    }
+
+    /// After a step, how many bytes its key is known to share with the one before.
+    #[inline]
+    pub fn shared_len(&self) -> usize {
+        self.key.shared
+    }
+
+    #[inline(always)]
+    pub fn has_plain_value(&self) -> bool {
+        self.item.is_plain()
     }
 
     #[inline(always)]
@@ -59,10 +83,11 @@ impl<'a> RunCursor<'a> {
     }
 
     /// Jumps over masked ranges until the entry, if one was `found`, is in none.
-    #[inline(always)]
+    #[inline(never)]
     fn leave_mask(&mut self, mut found: bool, direction: Direction) -> Result<bool> {
-        while let Some(span) = self.run.mask_over(&self.key).filter(|_| found) {
+        while let Some(span) = self.run.mask_over(self.key()).filter(|_| found) {
             found = self.seek_stored(span.start(direction.opposite()), direction)?;
+            self.key.shared = 0;
         }
         Ok(found)
     }
@@ -71,14 +96,14 @@ impl<'a> RunCursor<'a> {
         let number = self.run.blocks_before(gap)?.saturating_sub(1);
         self.enter(number)?;
         // A hint that is too early costs only time. One that is too late would hide keys.
-        if self.block.offset != 0 && !gap.follows(&self.key) {
+        if self.block.offset != 0 && !gap.follows(self.key()) {
             return Err(self.bad_directory());
         }
         if direction == Direction::Backward {
             return self.seek_back(gap);
         }
         let mut found = true;
-        while found && gap.follows(&self.key) {
+        while found && gap.follows(self.key()) {
             found = self.next()?;
         }
         Ok(found)
@@ -87,7 +112,7 @@ impl<'a> RunCursor<'a> {
     /// Moves from the start of a block to the last entry before `gap`.
     fn seek_back(&mut self, gap: Gap<'_>) -> Result<bool> {
         self.trail.clear();
-        while gap.follows(&self.key) {
+        while gap.follows(self.key()) {
             if self.entry.end < self.block.entries.len() {
                 self.decode_with_trail()?;
                 continue;
@@ -97,7 +122,8 @@ impl<'a> RunCursor<'a> {
                 return Ok(true);
             }
             let later = self.run.read_block(self.block.end)?;
-            if !gap.follows(self.check_precedes(&later)?) {
+            self.check_precedes(&later)?;
+            if !later.first_key().is_some_and(|first| gap.follows(first)) {
                 return Ok(true);
             }
             (self.block, self.block_number) = (later, self.block_number + 1);
@@ -111,7 +137,7 @@ impl<'a> RunCursor<'a> {
     #[inline(always)]
     pub fn step(&mut self, direction: Direction) -> Result<bool> {
         let found = if direction == Direction::Forward { self.next() } else { self.previous() }?;
-        self.leave_mask(found, direction)
+        if self.is_masked { self.leave_mask(found, direction) } else { Ok(found) }
     }
 
     /// Gives `visit` each key of one block.
@@ -121,10 +147,10 @@ impl<'a> RunCursor<'a> {
         mut visit: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         self.enter(number)?;
-        visit(&self.key)?;
+        visit(self.key())?;
         while self.entry.end < self.block.entries.len() {
             self.decode(self.entry.end)?;
-            visit(&self.key)?;
+            visit(self.key())?;
         }
         Ok(())
     }
@@ -139,25 +165,28 @@ impl<'a> RunCursor<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Result<bool> {
-        if self.entry.end == self.block.entries.len() && !self.next_block()? {
-            self.entry.start = self.entry.end;
-            return Ok(false);
+        if self.entry.end == self.block.entries.len() {
+            return self.next_block();
         }
         self.decode(self.entry.end).map(|()| true)
     }
 
+    /// Moves to the first entry of the block after.
+    #[inline(never)]
     fn next_block(&mut self) -> Result<bool> {
         let offset = self.block.end;
         if offset >= self.run.blocks_bytes {
             return Ok(false);
         }
         self.block = self.run.read_block(offset)?;
-        self.check_precedes(&self.block)?;
-        (self.block_number, self.entry.end) = (self.block_number + 1, 0);
+        let shared = self.check_precedes(&self.block)?;
+        self.block_number += 1;
         let (start, len) = (self.run.offset + offset, self.block.end - offset);
         let from = if self.has_lead { start + PREFETCH_BYTES } else { start };
         self.fetch(from, start + PREFETCH_BYTES + len - from);
         self.read_ahead(start);
+        self.decode(0)?;
+        self.key.shared = shared;
         Ok(true)
     }
 
@@ -192,7 +221,8 @@ impl<'a> RunCursor<'a> {
         while self.entry.end < self.block.entries.len() {
             self.decode_with_trail()?;
         }
-        self.check_precedes(&later).map(|_| true)
+        self.key.shared = self.check_precedes(&later)?;
+        Ok(true)
     }
 
     #[inline(always)]
@@ -201,11 +231,13 @@ impl<'a> RunCursor<'a> {
         self.decode(self.entry.end)
     }
 
-    /// The first key of `block`, which must follow the key in hand.
-    #[inline]
-    fn check_precedes<'b>(&self, block: &'b Block<'_>) -> Result<&'b [u8]> {
-        let first = block.first_key().filter(|first| key::compare(&self.key, first).is_lt());
-        first.ok_or_else(|| self.run.bad_block(block.offset))
+    /// Checks that the key in hand precedes `block`. Returns how much the two keys share.
+    #[inline(always)]
+    fn check_precedes(&self, block: &Block<'_>) -> Result<usize> {
+        let (last, first) = (self.key(), block.first_key().unwrap_or_default());
+        let shared = key::shared_len(last, first);
+        let precedes = last.get(shared) < first.get(shared);
+        precedes.then_some(shared).ok_or_else(|| self.run.bad_block(block.offset))
     }
 
     /// Fills the processor's cache. The first time, callers ask for all of the lead.
