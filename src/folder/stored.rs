@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
-use super::{FileName, Folder, warmth};
+use super::{FileKind, FileName, Folder, warmth};
 use crate::checksum::Salt;
 use crate::disk::{self, Access, File, Mapping};
 use crate::id::{FileId, IdMap};
@@ -27,6 +27,7 @@ pub struct Origin {
 pub struct StoredFile {
     mapping: OnceLock<Mapping>,
     size: AtomicUsize,
+    warmed_bytes: AtomicUsize,
     salt: Salt,
     name: FileName,
     origin: Origin,
@@ -36,9 +37,9 @@ pub struct StoredFile {
 
 impl StoredFile {
     pub(super) fn new(folder: Arc<Folder>, name: FileName, origin: Origin) -> Self {
-        let (mapping, size, kept) = Default::default();
+        let (mapping, size, warmed_bytes, kept) = Default::default();
         let salt = origin.database.with(name.id.0.into());
-        Self { mapping, size, salt, name, origin, kept, folder }
+        Self { mapping, size, warmed_bytes, salt, name, origin, kept, folder }
     }
 
     /// Takes the size from `file`, and maps it unless reads use `pread`.
@@ -125,8 +126,20 @@ impl StoredFile {
         let Some(mapping) = self.mapping.get() else { return };
         if warmth::is_cold(len >= LONG_READ_BYTES, || mapping.is_resident(offset + len / 2)) {
             mapping.read_ahead(offset, len);
+            self.warm_index(mapping);
         }
         disk::prefetch(mapping.get(offset, len.min(LEAD_BYTES)).unwrap_or_default());
+    }
+
+    /// A lookup in a cold index waits for the disk three times, and in a cached one once. So each
+    /// cold read brings in another piece of an index file, until it has been through all of it. A
+    /// piece takes the disk about as long as a small read does.
+    #[cold]
+    fn warm_index(&self, mapping: &Mapping) {
+        const PIECE_BYTES: usize = 64 << 10;
+        if self.name.kind == FileKind::Index && self.warmed_bytes.load(Relaxed) < self.size() {
+            mapping.read_ahead(self.warmed_bytes.fetch_add(PIECE_BYTES, Relaxed), PIECE_BYTES);
+        }
     }
 
     /// For a reader that walks forward and is at `offset`: reads ahead on the disk, unless that

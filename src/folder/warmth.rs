@@ -5,8 +5,9 @@
 
 use std::cell::Cell;
 
-const READS_PER_SAMPLE: u32 = 1024;
-const READS_PER_SAMPLE_WHEN_COLD: u32 = 16;
+/// Primes, so that samples do not fall in step with reads that alternate between index and log.
+const READS_PER_SAMPLE: u32 = 1021;
+const READS_PER_SAMPLE_WHEN_COLD: u32 = 17;
 /// How many samples in a row must be cached before reads count as warm again.
 const SAMPLES_TO_WARM: u32 = 16;
 
