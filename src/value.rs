@@ -63,12 +63,6 @@ pub type ReadItem<'a> = Item<Cow<'a, [u8]>>;
 impl<B> Item<B> {
     pub const DELETED: Self = Self { value: Value::Deleted, deadline: NEVER };
 
-    /// Whether its value is at hand, and never expires.
-    #[inline(always)]
-    pub fn is_plain(&self) -> bool {
-        matches!(self, Self { value: Value::Inline(_), deadline: NEVER })
-    }
-
     #[inline]
     pub fn map<C>(self, convert: impl FnOnce(B) -> C) -> Item<C> {
         Item { value: self.value.map(convert), deadline: self.deadline }

@@ -158,7 +158,8 @@ impl Iter {
     fn step(&mut self, direction: Direction) -> Result<Option<Entry<'_>>> {
         self.db.engine().check_open()?;
         let is_taken = self.walking == Some(direction)
-            && self.walk.with_dependent_mut(|_, walk| walk.take_plain());
+            && self.stand == Stand::Inside
+            && self.walk.with_dependent_mut(|_, walk| walk.take_quickly());
         if !is_taken {
             if !self.ready(direction)? {
                 return Ok(self.run_off(None));

@@ -119,16 +119,22 @@ impl StoredFile {
     /// the disk if this thread's reads have lately missed the page cache.
     #[inline]
     pub fn prefetch(&self, offset: usize, len: usize) {
+        disk::prefetch(self.locate(offset, len));
+    }
+
+    /// As `prefetch`, but it leaves the part from memory to the caller, and returns the bytes for that.
+    #[inline]
+    pub fn locate(&self, offset: usize, len: usize) -> &[u8] {
         /// Past this the processor's own prefetcher has caught on.
         const LEAD_BYTES: usize = 1280;
         /// One fault for each page of a long read would cost far more than the advice does.
         const LONG_READ_BYTES: usize = 256 << 10;
-        let Some(mapping) = self.mapping.get() else { return };
+        let Some(mapping) = self.mapping.get() else { return &[] };
         if warmth::is_cold(len >= LONG_READ_BYTES, || mapping.is_resident(offset + len / 2)) {
             mapping.read_ahead(offset, len);
             self.warm_index(mapping);
         }
-        disk::prefetch(mapping.get(offset, len.min(LEAD_BYTES)).unwrap_or_default());
+        mapping.get(offset, len.min(LEAD_BYTES)).unwrap_or_default()
     }
 
     /// A lookup in a cold index waits for the disk three times, and in a cached one once. So each

@@ -149,18 +149,18 @@ impl<'a> Merge<'a> {
         Some((source.key(), source.item()))
     }
 
-    /// Moves to the next entry. If it returns true, there is one and it is [plain](Item::is_plain).
+    /// Moves to the next entry. During a streak it returns the outline of that.
     #[inline(always)]
-    pub fn advance(&mut self) -> Result<bool> {
+    pub fn advance(&mut self) -> Result<Option<Item<()>>> {
         let Some(Streak { source, deciding_len }) = self.streak else {
-            return self.advance_in_turn().map(|()| false);
+            return self.advance_in_turn().map(|()| None);
         };
         let Source::Run(cursor) = &mut self.sources[source] else { unreachable!() };
         let found = cursor.step(self.direction)?;
         if found && cursor.shared_len() >= deciding_len {
-            return Ok(cursor.has_plain_value());
+            return Ok(Some(cursor.outline()));
         }
-        self.end_streak(source, found).map(|()| false)
+        self.end_streak(source, found).map(|()| None)
     }
 
     #[inline(never)]

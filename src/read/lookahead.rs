@@ -8,13 +8,14 @@ use crate::folder::reads_are_cold;
 use crate::index::Window;
 use crate::key::{self, Direction, Gap};
 use crate::value::Value;
-use crate::{Error, Result};
+use crate::{Error, Result, disk};
 
-/// How many values are on their way at once, from memory and from the disk.
-const WARM_LEAD: usize = 6;
-const COLD_LEAD: usize = 24;
-/// How many entries that have been taken may stay in the window.
-const MAX_TAKEN: usize = 10;
+/// How many values are on their way from memory, and how many entries are drawn at a time.
+const WARM_LEAD: usize = 4;
+const WARM_BURST: usize = 16;
+/// The same for the disk, where every entry in the window is on its way.
+const COLD_LEAD: usize = 8;
+const COLD_BURST: usize = 8;
 
 type Entry<'a> = (&'a [u8], Value<&'a [u8]>);
 
@@ -22,19 +23,22 @@ pub struct Lookahead<'a> {
     scan: Scan<'a>,
     /// Whether the entry that the scan is at has been taken, or is in the window.
     is_spent: bool,
-    /// Entries that the scan has passed, of which the first `taken` have been.
-    window: Window,
+    /// Entries that the scan has passed, of which the first `taken` have been. Each is noted with
+    /// the bytes to fetch for it.
+    window: Window<&'a [u8]>,
     taken: usize,
-    /// How many entries the window should have in hand. It grows, so that a seek costs no more.
+    /// The window gets a `burst` of entries when it is down to `lead`. The first is of one entry,
+    /// so that a seek costs no more.
     lead: usize,
+    burst: usize,
     /// What stopped the scan. It is returned after the window, and until the next seek.
     failure: Option<Error>,
 }
 
 impl<'a> Lookahead<'a> {
     pub fn new(scan: Scan<'a>) -> Self {
-        let (is_spent, window, taken, lead, failure) = Default::default();
-        Self { scan, is_spent, window, taken, lead, failure }
+        let (is_spent, window, taken, lead, burst, failure) = Default::default();
+        Self { scan, is_spent, window, taken, lead, burst, failure }
     }
 
     #[inline]
@@ -58,7 +62,7 @@ impl<'a> Lookahead<'a> {
     pub fn seek(&mut self, gap: Option<Gap<'_>>, direction: Direction) {
         self.failure = self.scan.seek(gap, direction).err();
         self.window.clear();
-        (self.is_spent, self.taken, self.lead) = (false, 0, 0);
+        (self.is_spent, self.taken, self.burst) = (false, 0, 0);
     }
 
     /// Goes on from the entry that was taken last, in the `direction` that it has not been going.
@@ -78,12 +82,16 @@ impl<'a> Lookahead<'a> {
         Ok(())
     }
 
-    /// The quick way to take the next entry, if that and the last are both lent by the scan.
-    /// Returns false if it must be made [ready](Self::ready) instead.
+    /// Takes the next entry if it is at hand, as most are. Otherwise it must be made
+    /// [ready](Self::ready).
     #[inline(always)]
-    pub fn take_plain(&mut self) -> bool {
+    pub fn take_quickly(&mut self) -> bool {
+        if self.window.len() > self.taken + self.lead {
+            self.take();
+            return true;
+        }
         if self.is_spent && self.window.len() == 0 {
-            self.is_spent = self.advance().is_ok_and(|is_plain| is_plain);
+            self.is_spent = self.advance().is_ok_and(|is_inline| is_inline);
             return self.is_spent;
         }
         false
@@ -92,6 +100,9 @@ impl<'a> Lookahead<'a> {
     /// Finds the [upcoming](Self::upcoming) entry, and returns whether there is one.
     #[inline(always)]
     pub fn ready(&mut self, wants_values: bool) -> Result<bool> {
+        if self.window.len() > self.taken + self.lead {
+            return Ok(true);
+        }
         if self.taken == self.window.len() {
             self.window.clear();
             self.taken = 0;
@@ -99,7 +110,11 @@ impl<'a> Lookahead<'a> {
         }
         let Some((_, value)) = self.upcoming() else { return Ok(false) };
         if wants_values && matches!(value, Value::Logged(_)) {
-            self.read_ahead();
+            let (lead, burst) =
+                if reads_are_cold() { (COLD_LEAD, COLD_BURST) } else { (WARM_LEAD, WARM_BURST) };
+            self.refill(burst);
+            // At the scan's end there is nothing to keep ahead with.
+            self.lead = if self.is_spent { lead } else { 0 };
         }
         Ok(true)
     }
@@ -107,13 +122,20 @@ impl<'a> Lookahead<'a> {
     /// Once it is [ready](Self::ready), the entry that will be taken next.
     #[inline(always)]
     pub fn upcoming(&self) -> Option<Entry<'_>> {
-        let entry = self.window.get(self.taken).or_else(|| self.scan.current());
-        entry.map(|(key, item)| (key, item.value))
+        let is_in_window = self.taken < self.window.len();
+        let (key, item) =
+            if is_in_window { self.window.get(self.taken) } else { self.scan.current() }?;
+        Some((key, item.value))
     }
 
     #[inline(always)]
     pub fn take(&mut self) {
-        if self.taken < self.window.len() { self.taken += 1 } else { self.is_spent = true }
+        if self.taken < self.window.len() {
+            self.taken += 1;
+            disk::prefetch(self.window.note(self.taken + WARM_LEAD).unwrap_or_default());
+        } else {
+            self.is_spent = true;
+        }
     }
 
     /// The entry that was taken last. It is at hand at least until the next is made ready.
@@ -142,18 +164,21 @@ impl<'a> Lookahead<'a> {
         self.scan.advance().inspect_err(|error| self.failure = Some(error.clone()))
     }
 
+    /// Draws more entries into the window, and starts loading the first of their values.
     #[inline(never)]
-    fn read_ahead(&mut self) {
-        if self.taken >= MAX_TAKEN || !self.window.has_room(usize::MAX) {
-            self.window.drop_first(std::mem::take(&mut self.taken));
-        }
-        let most = if reads_are_cold() { COLD_LEAD } else { WARM_LEAD };
-        self.lead = (4 * self.lead).clamp(1, most);
-        while self.window.has_room(self.taken + self.lead) && self.draw().is_ok() {
-            let Some((key, item)) = self.scan.current() else { return };
-            self.scan.reader().prefetch(&item.value);
-            self.window.push(key, item);
+    fn refill(&mut self, burst: usize) {
+        self.window.drop_first(std::mem::take(&mut self.taken));
+        let (first, reader) = (self.window.len(), self.scan.reader());
+        self.burst = if self.burst == 0 { 1 } else { burst };
+        while self.window.has_room(first + self.burst) && self.draw().is_ok() {
+            let Some((key, item)) = self.scan.current() else { break };
+            self.window.push(key, item, reader.locate(&item.value));
             self.is_spent = true;
+        }
+        // One cache line of each, in a tight loop, so that their pages are looked up together.
+        for (position, bytes) in self.window.notes().enumerate().skip(first) {
+            let len = if position <= WARM_LEAD { bytes.len() } else { bytes.len().min(1) };
+            disk::prefetch(&bytes[..len]);
         }
     }
 }

@@ -190,11 +190,15 @@ impl<'a> Reader<'a> {
     /// Starts loading a value that is in the log.
     #[inline(always)]
     pub fn prefetch<B>(&self, value: &Value<B>) {
-        if let Value::Logged(place) = *value
-            && let Some(segment) = self.version.segments.get(&place.segment)
-        {
-            log::value::prefetch(segment, place);
-        }
+        crate::disk::prefetch(self.locate(value));
+    }
+
+    /// See [`StoredFile::locate`].
+    #[inline(always)]
+    pub fn locate<B>(&self, value: &Value<B>) -> &'a [u8] {
+        let Value::Logged(place) = *value else { return &[] };
+        let segment = self.version.segments.get(&place.segment);
+        segment.map_or(&[], |segment| segment.locate(place.offset as usize, place.stored_len()))
     }
 
     /// A value's bytes, verified.

@@ -2,9 +2,10 @@
 
 use super::Reader;
 use crate::Result;
+use crate::clock::NEVER;
 use crate::index::Merge;
 use crate::key::{Direction, Gap, Span};
-use crate::value::Item;
+use crate::value::{Item, Value};
 
 pub struct Scan<'a> {
     reader: Reader<'a>,
@@ -54,11 +55,15 @@ impl<'a> Scan<'a> {
         self.merge.current()
     }
 
-    /// Moves to the next entry. If it returns true, there is one and it is [plain](Item::is_plain).
+    /// Moves to the next entry. If it returns true, there is one and its value is inline.
     #[inline(always)]
     pub fn advance(&mut self) -> Result<bool> {
         self.merge.wasted_steps = self.merge.wasted_steps.saturating_sub(2);
-        if self.merge.advance()? { Ok(true) } else { self.skip_dead().map(|()| false) }
+        match self.merge.advance()? {
+            Some(Item { value: Value::Inline(()), deadline: NEVER }) => Ok(true),
+            Some(Item { value: Value::Logged(_), deadline: NEVER }) => Ok(false),
+            _ => self.skip_dead().map(|()| false),
+        }
     }
 
     fn enter(&mut self, shard: usize, from: Gap<'_>) -> Result<()> {

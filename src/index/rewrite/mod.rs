@@ -205,7 +205,7 @@ impl<'a> Rewriter<'a> {
                     merge.current().filter(|_| window.has_room(WINDOW_ENTRIES))
                 {
                     sink.prefetch(item, inlines);
-                    window.push(key, item);
+                    window.push(key, item, ());
                     merge.advance()?;
                 }
                 for (key, item) in window.iter() {

@@ -64,9 +64,10 @@ impl<'a> RunCursor<'a> {
         self.key.shared
     }
 
+    /// Its item, less any bytes.
     #[inline(always)]
-    pub fn has_plain_value(&self) -> bool {
-        self.item.is_plain()
+    pub fn outline(&self) -> Item<()> {
+        self.item.map(drop)
     }
 
     #[inline(always)]
