@@ -160,11 +160,12 @@ impl Engine {
             self.pace(writer);
         }
         let wakes = Wakes {
-            log_job: writer.log_job_sleeps || writer.tail.strides() != strides,
+            pages_job: writer.tail.strides() != strides,
+            log_job: writer.log_job_sleeps,
             expiry_job: writer.head.earliest_deadline < writer.expiry_due,
             feeds: writer.has_waiting_feed,
         };
-        if wakes.log_job | wakes.expiry_job | wakes.feeds {
+        if wakes.pages_job | wakes.log_job | wakes.expiry_job | wakes.feeds {
             self.wake(guard, wakes);
         } else {
             drop(guard);
@@ -191,6 +192,9 @@ impl Engine {
         writer.expiry_due = writer.expiry_due.min(writer.head.earliest_deadline);
         self.is_idle.store(false, Relaxed);
         drop(guard);
+        if wakes.pages_job {
+            self.jobs.pages.wake();
+        }
         if wakes.log_job {
             self.jobs.log.wake();
         }
@@ -225,6 +229,7 @@ impl Engine {
 /// Who is waiting to hear of a commit.
 #[derive(Clone, Copy)]
 struct Wakes {
+    pages_job: bool,
     log_job: bool,
     expiry_job: bool,
     feeds: bool,

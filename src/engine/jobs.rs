@@ -16,7 +16,9 @@ use crate::{Error, ErrorKind, Level, Resources, Result};
 /// One of a database's background jobs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobKind {
-    /// Keeps ahead of and behind the writers, and watches the time.
+    /// Keeps ahead of and behind the writers.
+    Pages,
+    /// Makes segments, syncs, and watches the time.
     Log,
     /// Removes the keys that are due.
     Expiry,
@@ -27,6 +29,7 @@ pub enum JobKind {
 }
 
 pub struct Jobs {
+    pub pages: Job,
     pub log: Job,
     pub expiry: Job,
     pub index: Job,
@@ -41,6 +44,7 @@ impl Jobs {
     pub fn new(resources: &Resources, is_stepped: bool) -> Self {
         let (prompt, heavy) = (&resources.prompt_pool, &resources.heavy_pool);
         Self {
+            pages: prompt.job(),
             log: prompt.job(),
             expiry: prompt.job(),
             index: heavy.job(),
@@ -53,7 +57,8 @@ impl Jobs {
 
     /// Waits for running steps, and runs no more.
     pub fn cancel(&self) {
-        [&self.filter, &self.expiry, &self.log, &self.index].into_iter().for_each(Job::cancel);
+        let jobs = [&self.filter, &self.expiry, &self.pages, &self.log, &self.index];
+        jobs.into_iter().for_each(Job::cancel);
     }
 }
 
@@ -63,8 +68,8 @@ impl Engine {
         if self.jobs.is_stepped {
             return Ok(());
         }
-        let Jobs { log, expiry, index, filter, .. } = &self.jobs;
-        let jobs = [(log, Log), (expiry, Expiry), (filter, Filter), (index, Index)];
+        let Jobs { pages, log, expiry, index, filter, .. } = &self.jobs;
+        let jobs = [(pages, Pages), (log, Log), (expiry, Expiry), (filter, Filter), (index, Index)];
         jobs.into_iter().try_for_each(|(job, kind)| {
             let engine = self.clone();
             job.start(move || engine.step(kind))
@@ -75,6 +80,7 @@ impl Engine {
     /// Runs one step of a job. Returns how soon it should run again, unless it is woken.
     pub fn step(&self, kind: JobKind) -> Option<Duration> {
         let again = self.run_step(|| match kind {
+            Pages => self.pages_step(),
             Log => self.log_step(&mut self.jobs.watch.lock()),
             Expiry => self.expiry_step(u64::MAX),
             Filter => self.filter_step(),

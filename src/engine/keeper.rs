@@ -1,13 +1,16 @@
-//! The log job. It prepares what writers will need, writes back what they have left, syncs buffered
-//! commits on time, and notices when writing has paused.
+//! The two jobs that keep the log. One follows the writers through its pages, and never waits for
+//! the disk. The other makes the next segment, syncs buffered commits on time, and notices when
+//! writing has paused.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
-use super::Engine;
+use super::{Engine, Writer};
 use crate::Result;
 use crate::delta::Need;
 use crate::id::Sequence;
+use crate::log::{STRIDE_BYTES, Segment};
 
 /// After this many ticks without a commit the database is idle.
 const TICKS_TO_IDLE: u32 = 2;
@@ -43,40 +46,72 @@ impl Watch {
     }
 }
 
-impl Engine {
-    pub(super) fn log_step(&self, watch: &mut Watch) -> Result<Option<Duration>> {
-        let (open, in_bulk, sealed, pending_bytes) = self.with_writer(|writer| {
-            let open = writer.tail.open_segment().map(|(segment, used)| (segment.clone(), used));
-            let pending_bytes = writer.head.pending_index_bytes();
-            Ok((open, writer.tail.is_in_bulk(), writer.tail.sealed_count(), pending_bytes))
-        })?;
-        if let Some((segment, used)) = &open {
-            if in_bulk {
-                segment.populate_past(*used);
-            }
-            segment.write_back_to(*used);
-        }
+/// The end of the log, as it was a moment ago.
+struct LogEnd {
+    /// The open segment, and how much of it is used.
+    open: Option<(Arc<Segment>, usize)>,
+    is_in_bulk: bool,
+    sealed: usize,
+    pending_index_bytes: usize,
+}
 
+impl Engine {
+    /// Writes back the pages that writers have left, and prepares those that they will need.
+    pub(super) fn pages_step(&self) -> Result<Option<Duration>> {
+        let end = self.log_end()?;
+        let Some((segment, used)) = &end.open else { return Ok(None) };
+        let spare = self.ready_spare();
+        if end.sealed >= SEGMENTS_PER_SYNC || spare.is_none() && self.wants_spare(&end) {
+            self.jobs.log.wake();
+        }
+        segment.write_back_to(*used);
+        if end.is_in_bulk {
+            segment.populate_past(*used);
+            spare
+                .iter()
+                .filter(|_| segment.is_nearly_full(*used))
+                .for_each(|it| it.populate_past(0));
+        }
+        Ok(None)
+    }
+
+    pub(super) fn log_step(&self, watch: &mut Watch) -> Result<Option<Duration>> {
+        let end = self.log_end()?;
+        if self.wants_spare(&end) {
+            self.prepare_spare(end.pending_index_bytes)?;
+        }
         let now = Instant::now();
         let is_tick = now >= watch.next_tick;
         if is_tick {
             watch.next_tick = now + self.tick();
             self.on_tick(watch)?;
-        } else if sealed >= SEGMENTS_PER_SYNC {
+        } else if end.sealed >= SEGMENTS_PER_SYNC {
             self.sync_log()?;
         }
 
         let is_idle = self.is_idle.load(Relaxed);
-        if let Some((segment, used)) =
-            open.filter(|(segment, used)| !is_idle && *used > segment.size() / 2)
-            && let Some(spare) = self.prepare_spare(pending_bytes)?
-            && in_bulk
-            && segment.is_nearly_full(used)
-        {
-            spare.populate_past(0);
-        }
         let sleeps = is_tick && is_idle && watch.quiet_ticks >= TICKS_TO_SLEEP;
         Ok((!sleeps).then(|| watch.next_tick.saturating_duration_since(Instant::now())))
+    }
+
+    fn log_end(&self) -> Result<LogEnd> {
+        self.with_writer(|Writer { tail, head, .. }| {
+            Ok(LogEnd {
+                open: tail.open_segment().map(|(segment, used)| (segment.clone(), used)),
+                is_in_bulk: tail.is_in_bulk(),
+                sealed: tail.sealed_count(),
+                pending_index_bytes: head.pending_index_bytes(),
+            })
+        })
+    }
+
+    /// Making a segment takes several syncs. Behind a stream of writes, those take about as long as
+    /// filling one does.
+    fn wants_spare(&self, end: &LogEnd) -> bool {
+        let is_due = |(segment, used): &(Arc<Segment>, usize)| {
+            *used > segment.size() / 2 || end.is_in_bulk && *used >= STRIDE_BYTES
+        };
+        !self.is_idle.load(Relaxed) && end.open.as_ref().is_some_and(is_due)
     }
 
     fn on_tick(&self, watch: &mut Watch) -> Result<()> {
@@ -120,7 +155,7 @@ impl Engine {
     }
 
     /// Ends the generation, unless a checkpoint of it would change nothing.
-    pub(super) fn freeze_if_changed(&self, writer: &mut super::Writer) -> Result<()> {
+    pub(super) fn freeze_if_changed(&self, writer: &mut Writer) -> Result<()> {
         if writer.tail.point_after(writer.head.sequence) == writer.head.start {
             return Ok(());
         }

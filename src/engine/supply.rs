@@ -49,14 +49,19 @@ impl Engine {
 
     /// Makes the next segment, if there is none yet and there is room for one. The next
     /// checkpoints may write `pending_bytes`.
-    pub(super) fn prepare_spare(&self, pending_bytes: usize) -> Result<Option<Arc<Segment>>> {
+    pub(super) fn prepare_spare(&self, pending_bytes: usize) -> Result<()> {
         let mut supply = self.supply.lock();
         if supply.spare.is_none() {
             // The writer that needs it will make space, or be told.
             let spare = self.next_segment(&mut supply, 0, pending_bytes);
             supply.spare = if is_no_space(&spare) { None } else { Some(spare?) };
         }
-        Ok(supply.spare.clone())
+        Ok(())
+    }
+
+    /// The next segment, without waiting for one that is being made.
+    pub(super) fn ready_spare(&self) -> Option<Arc<Segment>> {
+        self.supply.try_lock()?.spare.clone()
     }
 
     pub(super) fn has_spare(&self) -> bool {

@@ -23,6 +23,6 @@ pub use history::{DroppedSpace, History, Stretch};
 pub use op::{Op, Ops, ValueHead};
 pub use replay::{LogPoint, Replay};
 pub use salvage::Salvage;
-pub use segment::Segment;
+pub use segment::{STRIDE_BYTES, Segment};
 pub use tail::Tail;
 pub use value::Place;

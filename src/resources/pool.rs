@@ -10,6 +10,9 @@ use crate::concurrency::thread::{self, JoinHandle};
 use crate::concurrency::{Condvar, Instant, Mutex, MutexGuard};
 use crate::id::IdMap;
 
+/// Jobs wait for the disk, so one database's have a thread each however few the cores are.
+const LEAST_THREADS: usize = 3;
+
 /// Does a bounded piece of work, and says how soon to run again if nobody wakes it.
 type Step = Box<dyn FnMut() -> Option<Duration> + Send>;
 
@@ -92,7 +95,7 @@ impl Job {
         let mut state = self.pool.state.lock();
         let cores = || available_parallelism().map_or(1, NonZero::get);
         let threads = state.threads.len();
-        if threads <= state.jobs.len() && (threads < 2 || threads < cores()) {
+        if threads <= state.jobs.len() && (threads < LEAST_THREADS || threads < cores()) {
             let (pool, crew) = (self.pool.clone(), state.crew);
             let builder = thread::Builder::new().name(self.pool.name.into());
             state.threads.push(builder.spawn(move || pool.work(crew))?);
