@@ -167,6 +167,7 @@ impl Space {
     fn write(&self, call: Call, op: Op<'_>, value: &[u8]) -> Result<()> {
         let engine = self.db.engine();
         engine.metrics.call(call, |tally| {
+            engine.prefetch(|version| version.prefetch_write(self.id, op));
             let (mut table, mut sums) = (SmallVec::<u8, 512>::new(), SmallVec::<u32, 16>::new());
             op.encode(self.id, &mut table);
             log::value::sums(value).for_each(|sum| sums.push(sum));

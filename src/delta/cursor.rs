@@ -10,7 +10,8 @@ use crate::key::{Direction, Gap, Span};
 use crate::value::Item;
 
 /// Nodes lie in the order of their arrival, so a walk in key order must fetch them early.
-const PREFETCH_NODES: usize = 8;
+/// Half way there, it fetches the write that a node points to.
+const PREFETCH_NODES: usize = 10;
 
 pub struct DeltaCursor<'a> {
     arena: &'a Arena,
@@ -92,6 +93,9 @@ impl<'a> DeltaCursor<'a> {
         loop {
             self.index = self.index_after(1, direction);
             self.prefetch(PREFETCH_NODES, direction);
+            if let Some(node) = self.list.get(self.index_after(PREFETCH_NODES / 2, direction)) {
+                self.arena.get(node).prefetch_newest(self.arena);
+            }
             let Some(node) = self.list.get(self.index) else { return false };
             if let Some(write) = self.arena.get(node).write_at(self.arena, self.horizon) {
                 self.key = Node::key(self.arena, node);

@@ -85,6 +85,11 @@ impl Node {
         self.newest.store(write, Release);
     }
 
+    #[inline]
+    pub fn prefetch_newest(&self, arena: &Arena) {
+        self.newest.load(Relaxed).inspect(|&write| arena.prefetch(write));
+    }
+
     /// The newest write at or before `horizon`.
     #[inline]
     pub fn write_at(&self, arena: &Arena, horizon: Sequence) -> Option<Ref<Write>> {

@@ -15,11 +15,20 @@ use crate::log::{Commit, Draft};
 use crate::metrics::{Tally, Written};
 use crate::read::Reader;
 use crate::space::SpaceInfo;
+use crate::version::Version;
 use crate::{Durability, Error, ErrorKind, Result};
 
 pub(super) type WriterGuard<'a> = MutexGuard<'a, Option<Writer>>;
 
 impl Engine {
+    /// Lets a writer start loading what its commit will need, as early as it can.
+    #[inline]
+    pub fn prefetch(&self, prefetch: impl FnOnce(&Version)) {
+        if let Some(version) = &*self.version.load() {
+            prefetch(version);
+        }
+    }
+
     /// Logs and applies `commit`, which writes to `targets`, and returns once it is visible.
     #[inline]
     pub fn commit<'a>(
@@ -31,7 +40,6 @@ impl Engine {
     ) -> Result<Sequence> {
         self.check_writable()?;
         self.keep_pace_with_filters(targets.clone(), commit.op_count());
-        self.version.load().iter().for_each(|version| version.prefetch_writes(commit.table()));
         let mut guard = self.writer.lock();
         loop {
             self.usable(&mut guard, targets.clone())?;

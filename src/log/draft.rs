@@ -1,15 +1,18 @@
 //! A commit that is being put together.
 
+use smallvec::SmallVec;
+
 use super::{Commit, Op, Ops, value};
 use crate::id::SpaceId;
 
+/// A small one needs no allocation, which matters under the commit lock.
 #[derive(Clone, Default)]
 pub struct Draft {
-    table: Vec<u8>,
+    table: SmallVec<u8, 96>,
     op_count: usize,
-    values: Vec<u8>,
-    value_lens: Vec<u32>,
-    value_sums: Vec<u32>,
+    values: SmallVec<u8, 64>,
+    value_lens: SmallVec<u32, 4>,
+    value_sums: SmallVec<u32, 4>,
 }
 
 impl Draft {
@@ -20,9 +23,9 @@ impl Draft {
         op.encode(space, &mut self.table);
         self.op_count += 1;
         if !bytes.is_empty() {
-            self.values.extend_from_slice(bytes);
+            self.values.extend_from_slice_copy(bytes);
             self.value_lens.push(bytes.len() as u32);
-            self.value_sums.extend(value::sums(bytes));
+            value::sums(bytes).for_each(|sum| self.value_sums.push(sum));
         }
     }
 

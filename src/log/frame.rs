@@ -193,7 +193,10 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn ops(&self) -> impl Iterator<Item = (SpaceId, Op<'_>, Place)> {
         let mut cursor = OpCursor::default();
-        std::iter::from_fn(move || self.next_op(&mut cursor))
+        std::iter::from_fn(
+            #[inline(always)]
+            move || self.next_op(&mut cursor),
+        )
     }
 
     /// The operation at `cursor`, which then moves past it.

@@ -71,10 +71,13 @@ impl ValueHead {
 
     #[inline(always)]
     fn decode(tag: u8, table: &mut Decoder<'_>) -> Option<Self> {
-        let mut len = || table.u32().filter(|&len| len as usize <= limits::MAX_VALUE_BYTES);
+        let is_allowed = |&len: &u32| len as usize <= limits::MAX_VALUE_BYTES;
         Some(Self {
-            len: len()?,
-            expanded_len: if tag & IS_COMPRESSED == 0 { None } else { Some(NonZero::new(len()?)?) },
+            len: table.u32().filter(is_allowed)?,
+            expanded_len: match tag & IS_COMPRESSED {
+                0 => None,
+                _ => Some(NonZero::new(table.u32().filter(is_allowed)?)?),
+            },
             deadline: if tag & HAS_DEADLINE == 0 { NEVER } else { table.varint()? },
         })
     }

@@ -46,12 +46,16 @@ impl Batch {
         let is_plain = |space: &crate::space::SpaceInfo| {
             !space.compresses() && space.default_expiry() == Expiry::Never
         };
-        if self.specials.is_empty() && targets.clone().all(is_plain) {
-            return engine.commit(&self.draft.to_commit(), targets, durability, tally);
-        }
-        let mut draft = Draft::default();
-        self.rewrite(engine, None, &mut draft)?;
-        engine.commit(&draft.to_commit(), targets, durability, tally)
+        let mut rewritten = Draft::default();
+        let draft = if self.specials.is_empty() && targets.clone().all(is_plain) {
+            &self.draft
+        } else {
+            self.rewrite(engine, None, &mut rewritten)?;
+            &rewritten
+        };
+        let commit = draft.to_commit();
+        engine.prefetch(|version| version.prefetch_writes(commit.table()));
+        engine.commit(&commit, targets, durability, tally)
     }
 
     fn check(&self, head: &Head, condition: &Condition) -> Result<()> {
