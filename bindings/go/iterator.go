@@ -9,14 +9,29 @@ package neap
 #cgo nocallback neap_iter_open_prefix
 #cgo noescape neap_iter_next
 #cgo nocallback neap_iter_next
-#cgo noescape neap_iter_next_many
-#cgo nocallback neap_iter_next_many
+#cgo noescape next_many
+#cgo nocallback next_many
 #cgo noescape neap_iter_prev
 #cgo nocallback neap_iter_prev
 #cgo noescape neap_iter_seek
 #cgo nocallback neap_iter_seek
 #cgo noescape neap_iter_seek_back
 #cgo nocallback neap_iter_seek_back
+
+typedef struct {
+  neap_status status;
+  size_t count;
+  neap_error *error;
+} packed;
+
+// No argument can lead to a pointer, so cgo checks none.
+static packed next_many(uintptr_t iter, uint8_t *buffer, size_t capacity, neap_entry_lens *lens,
+                        size_t max_count) {
+  packed result = {};
+  result.status = neap_iter_next_many((neap_iter *)iter, buffer, capacity, lens, max_count,
+                                      &result.count, &result.error);
+  return result;
+}
 */
 import "C"
 
@@ -86,6 +101,18 @@ const (
 // Iterator makes an iterator over r. Until that is closed, the memory and files of its moment are
 // not given back.
 func (v *View) Iterator(r Range) (*Iterator, error) {
+	ptr, err := v.openIterator(r)
+	if err != nil {
+		return nil, err
+	}
+	it := &Iterator{db: v.db}
+	it.own(ptr, freeIterator)
+	return it, nil
+}
+
+func freeIterator(ptr *C.neap_iter) { C.neap_iter_free(ptr) }
+
+func (v *View) openIterator(r Range) (*C.neap_iter, error) {
 	l, ok := v.enter()
 	if !ok {
 		return nil, ErrClosed
@@ -103,12 +130,7 @@ func (v *View) Iterator(r Range) (*Iterator, error) {
 	default:
 		return nil, errorf(ErrInvalid, "a Range has either a Prefix or bounds")
 	}
-	if err := check(status, &e); err != nil {
-		return nil, err
-	}
-	it := &Iterator{db: v.db}
-	it.own(ptr, func(ptr *C.neap_iter) { C.neap_iter_free(ptr) })
-	return it, nil
+	return ptr, check(status, &e)
 }
 
 // Key returns the key that the last move landed on, or nil. The next move reuses its bytes.
@@ -173,7 +195,7 @@ func (it *Iterator) move(how motion, target []byte) bool {
 	var status C.neap_status
 	switch how {
 	case readAhead:
-		if status = it.fill(&e); status == C.NEAP_OK {
+		if status, e = it.fill(); status == C.NEAP_OK {
 			return it.advance()
 		}
 		if status == C.NEAP_BUFFER_TOO_SMALL {
@@ -204,10 +226,10 @@ func (it *Iterator) move(how motion, target []byte) bool {
 
 // fill reads ahead, with room for entries that are the size of the last. It leaves large ones to be
 // read one by one, with NEAP_BUFFER_TOO_SMALL: an entry that does not fit is checksummed twice.
-func (it *Iterator) fill(e **C.neap_error) C.neap_status {
+func (it *Iterator) fill() (C.neap_status, *C.neap_error) {
 	lastSize := size(it.entry.Key) + size(it.entry.Value)
 	if lastSize > maxAheadSize/4 {
-		return C.NEAP_BUFFER_TOO_SMALL
+		return C.NEAP_BUFFER_TOO_SMALL, nil
 	}
 	it.stride = min(max(2*it.stride, firstStride), maxStride, int(maxAheadSize/max(lastSize, 1)))
 	if len(it.lens) < it.stride {
@@ -215,13 +237,12 @@ func (it *Iterator) fill(e **C.neap_error) C.neap_status {
 	}
 	buffer := it.room(C.size_t(it.stride) * lastSize)
 	buffer = buffer[:cap(buffer)]
-	var count C.size_t
-	status := C.neap_iter_next_many(it.ptr, unsafe.Pointer(&first(buffer).byte), size(buffer),
-		&it.lens[0], C.size_t(it.stride), &count, e)
-	if status == C.NEAP_OK {
-		it.ahead, it.aheadData = it.lens[:count], buffer
+	got := C.next_many(C.uintptr_t(uintptr(unsafe.Pointer(it.ptr))), (*C.uint8_t)(&buffer[0]), size(buffer),
+		&it.lens[0], C.size_t(it.stride))
+	if got.status == C.NEAP_OK {
+		it.ahead, it.aheadData = it.lens[:got.count], buffer
 	}
-	return status
+	return got.status, got.error
 }
 
 // room returns the buffer, empty and with room for n bytes or more. Only the first one is small.

@@ -15,11 +15,14 @@ import (
 // The entry at which the loop is left, as by break or return, is the caller's to keep.
 func (v *View) Scan(r Range) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		it, err := v.Iterator(r)
+		ptr, err := v.openIterator(r)
 		if err != nil {
 			yield(Entry{}, err)
 			return
 		}
+		// It cannot be forgotten, so it does without the cost of a cleanup.
+		it := Iterator{db: v.db}
+		it.ptr, it.free = ptr, freeIterator
 		defer it.Close()
 		room := scanRooms.Get().(*scanRoom)
 		it.buffer, it.lens = room.buffer, room.lens[:]

@@ -129,7 +129,8 @@ impl Iter {
             if count > 0 && count >= max_count {
                 return Ok(count);
             }
-            match self.ready(self.onward) {
+            let is_ready = count > 0 && self.walk.borrow_dependent().is_well_ahead();
+            match if is_ready { Ok(true) } else { self.ready(self.onward) } {
                 Ok(true) => {}
                 _ if count > 0 => return Ok(count),
                 Ok(false) => return Ok(self.run_off(0)),

@@ -82,11 +82,17 @@ impl<'a> Lookahead<'a> {
         Ok(())
     }
 
+    /// If so, the next entry is [ready](Self::ready).
+    #[inline(always)]
+    pub fn is_well_ahead(&self) -> bool {
+        self.window.len() > self.taken + self.lead
+    }
+
     /// Takes the next entry if it is at hand, as most are. Otherwise it must be made
     /// [ready](Self::ready).
     #[inline(always)]
     pub fn take_quickly(&mut self) -> bool {
-        if self.window.len() > self.taken + self.lead {
+        if self.is_well_ahead() {
             self.take();
             return true;
         }
@@ -100,7 +106,7 @@ impl<'a> Lookahead<'a> {
     /// Finds the [upcoming](Self::upcoming) entry, and returns whether there is one.
     #[inline(always)]
     pub fn ready(&mut self, wants_values: bool) -> Result<bool> {
-        if self.window.len() > self.taken + self.lead {
+        if self.is_well_ahead() {
             return Ok(true);
         }
         if self.taken == self.window.len() {
