@@ -30,6 +30,11 @@ pub fn heap_bytes() -> Result<u64> {
     Ok(counter("/proc/self/status", "RssAnon:")? << 10)
 }
 
+/// The memory that the machine could give without swapping, which is what the page cache can have.
+pub fn available_bytes() -> Result<u64> {
+    Ok(counter("/proc/meminfo", "MemAvailable:")? << 10)
+}
+
 /// Samples `RssAnon` until dropped, because the kernel keeps no peak of it.
 pub struct HeapWatch {
     peak_bytes: Arc<AtomicU64>,

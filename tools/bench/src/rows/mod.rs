@@ -13,8 +13,8 @@ use crate::target::Target;
 
 /// Neap's default `memory_budget`.
 const BUDGET_BYTES: f64 = (256 << 20) as f64;
-/// Groups that take so long that they run only when a filter starts with their name.
-const BY_NAME_ONLY: [&str; 4] = ["growth", "50m", "lang/64b", "wide"];
+/// Groups that take so much time or memory that they run only when a filter starts with their name.
+const BY_NAME_ONLY: [&str; 5] = ["growth", "50m", "lang/64b", "wide/past-memory", "wide"];
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -37,7 +37,7 @@ impl Row {
         }
         match engine {
             EngineName::Neap => true,
-            _ if by_name_only(self.name) == Some("wide") => wide::is_peer(engine, &self.load),
+            _ if self.name.starts_with("wide/") => wide::is_peer(engine, &self.load),
             // The largest loads are spared the peers that no target needs.
             _ if by_name_only(self.name).is_some() => self.target.peer() == Some(engine),
             // Below this size BlobDB is plain RocksDB.

@@ -59,6 +59,7 @@ pub fn all() -> Vec<Row> {
         ("1thread",      Load { threads: 1, ..small },              &fill_get),
         ("500spaces",    with(Feature::Spaces(500), scenario(Scenario::Spaces, load(500_000, 64))), &fill_get),
         ("tiny",         scenario(Scenario::Tiny, load(100, 64)),   &[("create", Create), ("reopen", Reopen)]),
+        ("past-memory",  scenario(Scenario::Crowded, load(3_000_000, 1024)), &[("get", Get), ("scan", Scan)]),
         ("after-fill",   fresh(false),                              &[("get", Get)]),
         ("after-fill",   fresh(true),                               &[("scan", Scan)]),
         ("writing",      busy(false),                               &[("get", Get), ("put-beside-get", Overwrite)]),

@@ -1,6 +1,7 @@
 //! Trials that have a course of their own, and need calls that not every engine has.
 
 mod counters;
+mod crowded;
 mod epochs;
 mod expiry;
 mod feed;
@@ -33,6 +34,7 @@ pub enum Scenario {
     Spaces,
     Ranges,
     Tiny,
+    Crowded,
     Unsettled { scans: bool, writing: bool },
 }
 
@@ -43,7 +45,12 @@ impl Scenario {
             EngineName::Rocksdb => self != Self::Expiry,
             EngineName::Lmdb => matches!(
                 self,
-                Self::Swaps | Self::Spaces | Self::Ranges | Self::Tiny | Self::Unsettled { .. }
+                Self::Swaps
+                    | Self::Crowded
+                    | Self::Spaces
+                    | Self::Ranges
+                    | Self::Tiny
+                    | Self::Unsettled { .. }
             ),
             EngineName::Blobdb | EngineName::Fjall => false,
         }
@@ -86,6 +93,7 @@ impl Scenario {
             Self::Swaps => counters::by_swaps::<E>(trial),
             Self::Spaces => spaces::run::<E>(trial),
             Self::Ranges => ranges::run::<E>(trial),
+            Self::Crowded => crowded::run::<E>(trial),
             Self::Tiny => tiny::run::<E>(trial),
             Self::Unsettled { scans, writing } => unsettled::run::<E>(trial, scans, writing),
             _ => bail!("the engine lacks this scenario's calls"),
