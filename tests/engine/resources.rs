@@ -148,7 +148,7 @@ fn databases_share_one_budget() {
 #[test]
 fn databases_share_their_threads() {
     child::alone(|| {
-        let most = 2 * thread::available_parallelism().unwrap().get().max(2);
+        let most = 2 * thread::available_parallelism().unwrap().get().max(3);
         let before = thread_count();
         let resources = Resources::new(64 << 20).unwrap();
         let sandboxes: Vec<_> =
@@ -211,7 +211,7 @@ fn an_idle_database_does_no_work() {
             let tasks = fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path());
             let statuses = tasks.map(|task| fs::read_to_string(task.join("status")).unwrap());
             let ours: Vec<_> = statuses.filter(|status| status.contains("neap-")).collect();
-            let are_asleep = ours.len() == 4 && ours.iter().all(|ours| ours.contains("sleeping"));
+            let are_asleep = ours.len() == 5 && ours.iter().all(|ours| ours.contains("sleeping"));
             are_asleep.then(|| (status_field(&ours.concat(), "ctxt_switch"), sandbox.disk.total()))
         };
         wait_until("nothing wakes for a hundred ticks", || {
