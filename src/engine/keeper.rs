@@ -77,9 +77,7 @@ impl Engine {
 
     pub(super) fn log_step(&self, watch: &mut Watch) -> Result<Option<Duration>> {
         let end = self.log_end()?;
-        if self.wants_spare(&end) {
-            self.prepare_spare(end.pending_index_bytes)?;
-        }
+        let spare = self.wants_spare(&end).then(|| self.prepare_spare(end.pending_index_bytes));
         let now = Instant::now();
         let is_tick = now >= watch.next_tick;
         if is_tick {
@@ -88,6 +86,8 @@ impl Engine {
         } else if end.sealed >= SEGMENTS_PER_SYNC {
             self.sync_log()?;
         }
+        // Only now, so that commits are synced even while no segment can be made.
+        spare.transpose()?;
 
         let is_idle = self.is_idle.load(Relaxed);
         let sleeps = is_tick && is_idle && watch.quiet_ticks >= TICKS_TO_SLEEP;

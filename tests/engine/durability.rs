@@ -2,12 +2,12 @@
 
 use std::thread;
 
-use neap::internals::Sizes;
+use neap::internals::{JobKind, Sizes};
 use neap::{Batch, Db, Durability, Options, Space};
 
 use crate::fixture::{
-    Call, Expected, Kind, Reading, Sandbox, busy, calm, counter, during, in_threads, key,
-    wait_until,
+    Call, Expected, Kind, Reading, Sandbox, busy, calm, counter, during, in_threads, key, noise,
+    tiny_sizes, wait_until,
 };
 
 fn put_with(space: &Space, key: impl AsRef<[u8]>, value: usize, durability: Durability) -> u64 {
@@ -54,6 +54,20 @@ fn buffered_writes_wait_for_a_sync_or_a_synced_commit() {
         assert_eq!(sandbox.disk.count(Call::Sync, Kind::Log), before + 1);
         assert_eq!(durable_commits(&db), db.snapshot().unwrap().sequence());
     }
+}
+
+#[test]
+fn a_tick_syncs_although_the_next_segment_cannot_be_made() {
+    let sizes = Sizes { tick_ms: 0, ..tiny_sizes() };
+    let (sandbox, db, space) = Sandbox::with_space(busy().sizes(sizes).stepped());
+    space.put("k", "v").unwrap();
+    sandbox.disk.fail_next(Call::Create, Kind::Log);
+    for n in 0..100 {
+        space.put(key(n), noise(n, 500)).unwrap();
+        db.step(JobKind::Log);
+        assert_eq!(durable_commits(&db), db.snapshot().unwrap().sequence());
+    }
+    assert_eq!(Reading::of(&db).get("background_errors_total"), 1);
 }
 
 #[test]
