@@ -27,6 +27,8 @@ mod recovery;
 mod refusals;
 mod repair;
 mod resources;
+mod sharing;
 mod usage;
 mod verify;
 mod visibility;
+mod walks;
