@@ -23,8 +23,8 @@ pub struct Transaction {
 impl Transaction {
     pub(super) fn new(db: &Db) -> Result<Self> {
         Ok(Self {
-            db: db.hold(),
             snapshot: db.snapshot()?,
+            db: db.hold(),
             batch: Batch::new(),
             known: IdMap::default(),
         })
