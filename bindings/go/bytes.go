@@ -34,6 +34,11 @@ func first(b []byte) *cell {
 	return (*cell)(unsafe.Pointer(&b[0]))
 }
 
+// plain and address are how bytes and handles go to the calls of unchecked.h.
+func plain(b []byte) *C.uint8_t { return (*C.uint8_t)(&first(b).byte) }
+
+func address(handle unsafe.Pointer) C.uintptr_t { return C.uintptr_t(uintptr(handle)) }
+
 func size[T any](s []T) C.size_t { return C.size_t(len(s)) }
 
 // lent gives C's bytes without a copy, or nil for an absent value.

@@ -1,7 +1,7 @@
 package neap
 
 /*
-#include <neap.h>
+#include "unchecked.h"
 
 #cgo noescape neap_iter_open
 #cgo nocallback neap_iter_open
@@ -9,29 +9,14 @@ package neap
 #cgo nocallback neap_iter_open_prefix
 #cgo noescape neap_iter_next
 #cgo nocallback neap_iter_next
-#cgo noescape next_many
-#cgo nocallback next_many
+#cgo noescape unchecked_next_many
+#cgo nocallback unchecked_next_many
 #cgo noescape neap_iter_prev
 #cgo nocallback neap_iter_prev
 #cgo noescape neap_iter_seek
 #cgo nocallback neap_iter_seek
 #cgo noescape neap_iter_seek_back
 #cgo nocallback neap_iter_seek_back
-
-typedef struct {
-  neap_status status;
-  size_t count;
-  neap_error *error;
-} packed;
-
-// No argument can lead to a pointer, so cgo checks none.
-static packed next_many(uintptr_t iter, uint8_t *buffer, size_t capacity, neap_entry_lens *lens,
-                        size_t max_count) {
-  packed result = {};
-  result.status = neap_iter_next_many((neap_iter *)iter, buffer, capacity, lens, max_count,
-                                      &result.count, &result.error);
-  return result;
-}
 */
 import "C"
 
@@ -237,8 +222,7 @@ func (it *Iterator) fill() (C.neap_status, *C.neap_error) {
 	}
 	buffer := it.room(C.size_t(it.stride) * lastSize)
 	buffer = buffer[:cap(buffer)]
-	got := C.next_many(C.uintptr_t(uintptr(unsafe.Pointer(it.ptr))), (*C.uint8_t)(&buffer[0]), size(buffer),
-		&it.lens[0], C.size_t(it.stride))
+	got := C.unchecked_next_many(address(unsafe.Pointer(it.ptr)), plain(buffer), size(buffer), &it.lens[0], C.size_t(it.stride))
 	if got.status == C.NEAP_OK {
 		it.ahead, it.aheadData = it.lens[:got.count], buffer
 	}

@@ -1,10 +1,10 @@
 package neap
 
 /*
-#include <neap.h>
+#include "unchecked.h"
 
-#cgo noescape neap_get
-#cgo nocallback neap_get
+#cgo noescape unchecked_get
+#cgo nocallback unchecked_get
 #cgo noescape neap_exists
 #cgo nocallback neap_exists
 #cgo noescape neap_value_len
@@ -95,12 +95,9 @@ func (v *View) read(key, buffer []byte) (int, error) {
 	if !ok {
 		return 0, ErrClosed
 	}
-	var n C.size_t
-	var e *C.neap_error
-	status := C.neap_get(v.ptr, unsafe.Pointer(&first(key).byte), size(key),
-		unsafe.Pointer(&first(buffer).byte), size(buffer), &n, &e)
+	got := C.unchecked_get(address(unsafe.Pointer(v.ptr)), plain(key), size(key), plain(buffer), size(buffer))
 	v.leave(l)
-	return measured(status, n, e)
+	return measured(got.status, got.count, got.error)
 }
 
 // measured gives the length that a read reported, whether or not the value fitted.
