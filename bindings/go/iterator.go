@@ -137,7 +137,7 @@ func (it *Iterator) Next() bool {
 		return it.stop(ErrClosed)
 	}
 	if len(it.ahead) == 0 {
-		return it.move(readAhead, nil)
+		return it.move(stepOn, nil)
 	}
 	return it.advance()
 }
@@ -163,7 +163,7 @@ func (it *Iterator) SeekLE(key []byte) bool { return it.move(seekLE, key) }
 type motion int
 
 const (
-	readAhead motion = iota
+	stepOn motion = iota
 	stepBack
 	seekGE
 	seekLE
@@ -174,18 +174,37 @@ func (it *Iterator) move(how motion, target []byte) bool {
 		return it.stop(err)
 	}
 	defer it.leave()
+	if how == stepOn {
+		return it.readAhead()
+	}
+	return it.moveOne(how, target)
+}
+
+// readAhead and moveOne are for a caller that has the iterator to itself.
+func (it *Iterator) readAhead() bool {
+	if it.db.closed.Load() {
+		return it.stop(ErrClosed)
+	}
+	switch status, e := it.fill(); status {
+	case C.NEAP_OK:
+		return it.advance()
+	case C.NEAP_BUFFER_TOO_SMALL:
+		return it.moveOne(stepOn, nil)
+	case C.NEAP_DONE:
+		return it.stop(nil)
+	default:
+		return it.stop(failed(status, e))
+	}
+}
+
+func (it *Iterator) moveOne(how motion, target []byte) bool {
 	var key, value unsafe.Pointer
 	var keyLen, valueLen C.size_t
 	var e *C.neap_error
 	var status C.neap_status
 	switch how {
-	case readAhead:
-		if status, e = it.fill(); status == C.NEAP_OK {
-			return it.advance()
-		}
-		if status == C.NEAP_BUFFER_TOO_SMALL {
-			status = C.neap_iter_next(it.ptr, &key, &keyLen, &value, &valueLen, &e)
-		}
+	case stepOn:
+		status = C.neap_iter_next(it.ptr, &key, &keyLen, &value, &valueLen, &e)
 	case stepBack:
 		status = C.neap_iter_prev(it.ptr, &key, &keyLen, &value, &valueLen, &e)
 	case seekGE:
@@ -195,7 +214,7 @@ func (it *Iterator) move(how motion, target []byte) bool {
 		status = C.neap_iter_seek_back(it.ptr, unsafe.Pointer(&first(target).byte), size(target),
 			&key, &keyLen, &value, &valueLen, &e)
 	}
-	if how != readAhead && status != C.NEAP_INVALID_ARGUMENT { // A refused seek moves nothing.
+	if how != stepOn && status != C.NEAP_INVALID_ARGUMENT { // A refused seek moves nothing.
 		it.stride, it.ahead = 0, nil
 	}
 	if status == C.NEAP_DONE {

@@ -20,10 +20,10 @@ func (v *View) Scan(r Range) iter.Seq2[Entry, error] {
 			yield(Entry{}, err)
 			return
 		}
-		// It cannot be forgotten, so it does without the cost of a cleanup.
+		// It cannot be forgotten or shared, so it does without the cost of a handle's guards.
+		defer freeIterator(ptr)
 		it := Iterator{db: v.db}
-		it.ptr, it.free = ptr, freeIterator
-		defer it.Close()
+		it.ptr = ptr
 		room := scanRooms.Get().(*scanRoom)
 		it.buffer, it.lens = room.buffer, room.lens[:]
 		unused := it.yieldAll(yield)
@@ -45,8 +45,7 @@ var scanRooms = sync.Pool{New: func() any { return &scanRoom{buffer: make([]byte
 // yieldAll returns the part of the buffer that may be used again: all of it, or if the loop is
 // left, what follows the entry that it was left at.
 func (it *Iterator) yieldAll(yield func(Entry, error) bool) (unused []byte) {
-	for it.Next() {
-		// Next would give the rest of what it read ahead too, but locals are measurably faster.
+	for it.readAhead() {
 		ahead, data := it.ahead, it.aheadData
 		if !yield(it.entry, nil) {
 			return data
@@ -56,7 +55,6 @@ func (it *Iterator) yieldAll(yield func(Entry, error) bool) (unused []byte) {
 				return data
 			}
 		}
-		it.ahead = nil
 	}
 	if it.err != nil {
 		yield(Entry{}, it.err)

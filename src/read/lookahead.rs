@@ -138,7 +138,11 @@ impl<'a> Lookahead<'a> {
     pub fn take(&mut self) {
         if self.taken < self.window.len() {
             self.taken += 1;
-            disk::prefetch(self.window.note(self.taken + WARM_LEAD).unwrap_or_default());
+            // Half of each of two values, which is a little faster than all of one.
+            let [near, far] = [WARM_LEAD - 2, WARM_LEAD]
+                .map(|ahead| self.window.note(self.taken + ahead).unwrap_or_default());
+            disk::prefetch(&far[..far.len() / 2]);
+            disk::prefetch(&near[near.len() / 2..]);
         } else {
             self.is_spent = true;
         }

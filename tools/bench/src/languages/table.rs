@@ -14,11 +14,11 @@ type Key = [u8; 32];
 /// Two threads each take half of a command's keys, in whole batches.
 const COUNT_STEP: usize = 2 * BATCH_PUTS as usize;
 const CHECKED_KEYS: usize = 10_000;
-/// What a turn reads at full scale, in about 25 ms.
-const GETS_PER_TURN: f64 = 60_000.0;
-const SCANS_PER_TURN: f64 = 2_000.0;
+/// What a turn reads at full scale, in about 100 ms. That is long beside the start of a thread.
+const GETS_PER_TURN: f64 = 240_000.0;
+const SCANS_PER_TURN: f64 = 8_000.0;
 /// The table has this many turns' worth of keys to get and of ranges to scan.
-const TURNS_DRAWN: usize = 32;
+const TURNS_DRAWN: usize = 8;
 
 /// Some of the table's keys, and the answer to a command on them.
 pub struct Work {
