@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"iter"
+	"runtime"
 	"sync"
 )
 
@@ -26,7 +27,7 @@ func (v *View) Scan(r Range) iter.Seq2[Entry, error] {
 		it.ptr = ptr
 		room := scanRooms.Get().(*scanRoom)
 		it.buffer, it.lens = room.buffer, room.lens[:]
-		unused := it.yieldAll(yield)
+		unused := it.yieldAll(room, yield)
 		// Not deferred: a loop that is left by a panic keeps its entry too.
 		if room.buffer = unused; cap(it.buffer) <= aheadBufferSize {
 			scanRooms.Put(room)
@@ -38,15 +39,28 @@ func (v *View) Scan(r Range) iter.Seq2[Entry, error] {
 type scanRoom struct {
 	buffer []byte
 	lens   [maxStride]C.neap_entry_lens
+	read   int // entries, since the last pause
+}
+
+// pace lets other goroutines run every few milliseconds. One that has run for ten, and is found in
+// C, loses its processor and sets the runtime's monitor polling. With every core busy, that would
+// cost scans a tenth of their speed.
+func (r *scanRoom) pace(entries int) {
+	const entriesPerPause = 1 << 14
+	if r.read += entries; r.read >= entriesPerPause {
+		r.read = 0
+		runtime.Gosched()
+	}
 }
 
 var scanRooms = sync.Pool{New: func() any { return &scanRoom{buffer: make([]byte, aheadBufferSize)} }}
 
 // yieldAll returns the part of the buffer that may be used again: all of it, or if the loop is
 // left, what follows the entry that it was left at.
-func (it *Iterator) yieldAll(yield func(Entry, error) bool) (unused []byte) {
+func (it *Iterator) yieldAll(room *scanRoom, yield func(Entry, error) bool) (unused []byte) {
 	for it.readAhead() {
 		ahead, data := it.ahead, it.aheadData
+		room.pace(1 + len(ahead))
 		if !yield(it.entry, nil) {
 			return data
 		}
