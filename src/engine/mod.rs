@@ -12,6 +12,7 @@ mod consumers;
 mod expiry;
 mod filter;
 mod filter_pace;
+mod gathering;
 mod head;
 mod install;
 mod jobs;
@@ -76,8 +77,7 @@ pub struct Engine {
     visible: VisibleMark,
     /// The last commit that is on disk.
     durable: CachePadded<AtomicU64>,
-    syncing: Mutex<sync::State>,
-    sync_ended: Condvar,
+    syncing: sync::Syncing,
     supply: Mutex<supply::Supply>,
     /// As it is on disk. `None` once closed.
     manifest: Mutex<Option<Manifest>>,

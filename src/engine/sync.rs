@@ -1,21 +1,36 @@
 //! Group commit: one thread at a time syncs everything that has been logged, for all who wait.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
-
-use parking_lot::MutexGuard;
+use std::sync::{Arc, Condvar, LockResult, Mutex, MutexGuard, PoisonError};
 
 use super::Engine;
+use super::gathering::Gathering;
 use crate::Result;
 use crate::id::Sequence;
 use crate::log::Segment;
 use crate::metrics::Task;
 
+/// The standard library's condition variable wakes a whole group with one system call, where
+/// parking_lot's has each thread wake the next.
+#[derive(Default)]
+pub struct Syncing {
+    state: Mutex<State>,
+    ended: Condvar,
+}
+
 #[derive(Default)]
 pub struct State {
     has_leader: bool,
+    gathering: Gathering,
     /// The segment that holds a synced mark which is not itself on disk yet.
     marked: Option<Arc<Segment>>,
+}
+
+type Guard<'a> = MutexGuard<'a, State>;
+
+/// The state is whole whenever a panic can release its lock.
+fn unpoisoned<T>(result: LockResult<T>) -> T {
+    result.unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Engine {
@@ -30,27 +45,34 @@ impl Engine {
 
     /// Returns once commit `sequence` is durable, and so visible.
     pub(super) fn sync_through(&self, sequence: Sequence) -> Result<()> {
-        let mut state = self.syncing.lock();
-        while self.durable.load(Acquire) < sequence {
-            if state.has_leader {
-                self.sync_ended.wait(&mut state);
+        let is_pending = || self.durable.load(Acquire) < sequence;
+        let Syncing { state, ended } = &self.syncing;
+        let mut state = unpoisoned(state.lock());
+        if is_pending() {
+            state.gathering.arrive();
+        }
+        while is_pending() {
+            state = if state.has_leader {
+                unpoisoned(ended.wait(state))
+            } else if let Some(patience) = state.gathering.patience() {
+                unpoisoned(ended.wait_timeout(state, patience)).0
             } else {
-                self.lead_sync(&mut state)?;
-            }
+                return self.lead_sync(state);
+            };
         }
         Ok(())
     }
 
     /// Runs a sync of its own, which also covers sealed segments and the last mark.
     pub(super) fn sync_log(&self) -> Result<()> {
-        self.lead_sync(&mut self.await_leader())
+        self.lead_sync(self.await_leader())
     }
 
     /// Syncs the log, and then the mark that says so.
     pub(super) fn sync_log_and_mark(&self) -> Result<()> {
-        let mut state = self.await_leader();
-        self.lead_sync(&mut state)?;
-        if state.marked.is_some() { self.lead_sync(&mut state) } else { Ok(()) }
+        self.sync_log()?;
+        let state = self.await_leader();
+        if state.marked.is_some() { self.lead_sync(state) } else { self.folder.check_sound() }
     }
 
     /// Waits for a running sync and lets go of the log.
@@ -58,20 +80,25 @@ impl Engine {
         self.await_leader().marked = None;
     }
 
-    pub(super) fn await_leader(&self) -> MutexGuard<'_, State> {
-        let mut state = self.syncing.lock();
-        self.sync_ended.wait_while(&mut state, |state| state.has_leader);
-        state
+    pub(super) fn await_leader(&self) -> Guard<'_> {
+        let Syncing { state, ended } = &self.syncing;
+        unpoisoned(ended.wait_while(unpoisoned(state.lock()), |state| state.has_leader))
     }
 
-    fn lead_sync(&self, state: &mut MutexGuard<'_, State>) -> Result<()> {
-        let marked = state.marked.take();
+    /// Makes every commit so far durable.
+    fn lead_sync(&self, mut state: Guard<'_>) -> Result<()> {
+        let (marked, group) = (state.marked.take(), state.gathering.depart());
         state.has_leader = true;
-        let result =
-            MutexGuard::unlocked(state, || self.catching_panics(|| self.sync_once(marked)));
+        drop(state);
+        let result = self.catching_panics(|| self.sync_once(marked));
+
+        let mut state = unpoisoned(self.syncing.state.lock());
         state.has_leader = false;
-        self.sync_ended.notify_all();
-        result.map(|marked| state.marked = marked)
+        state.gathering.expect_back(group);
+        let result = result.map(|marked| state.marked = marked);
+        drop(state);
+        self.syncing.ended.notify_all();
+        result
     }
 
     fn sync_once(&self, marked: Option<Arc<Segment>>) -> Result<Option<Arc<Segment>>> {

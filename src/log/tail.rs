@@ -4,6 +4,7 @@
 //! the next sync must write. `pwrite` dirties only its own blocks. So the tail maps while syncs
 //! are far apart, and uses `pwrite` while they are close together.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::header::{self, HEADER_BYTES};
@@ -14,8 +15,9 @@ use crate::id::{FileId, Sequence};
 use crate::sizes::Sizes;
 
 /// A sync into blocks that were never written must also update the file system's own records, so
-/// small syncs have this much zeroed ahead of them at a time.
-const ZERO_AHEAD_BYTES: usize = 256 << 10;
+/// small syncs have room for this many zeroed ahead of them at a time, within these bounds.
+const ZEROED_SYNCS: usize = 64;
+const ZEROED_BYTES: RangeInclusive<usize> = 256 << 10..=1 << 20;
 const STAGING_BYTES: usize = 256 << 10;
 
 pub struct Tail {
@@ -26,7 +28,8 @@ pub struct Tail {
     last_sync_at: u64,
     bulk_from: u64,
     bulk_after_bytes: u64,
-    syncs_are_small: bool,
+    /// How much is zeroed at a time, if syncs are small.
+    zeroes_bytes: Option<usize>,
     zeroed_to: usize,
     staging: Vec<u8>,
     /// Segments that take no more frames but are not yet synced, each with its final size.
@@ -44,7 +47,7 @@ impl Tail {
             last_sync_at: 0,
             bulk_from: sizes.bulk_after_bytes,
             bulk_after_bytes: sizes.bulk_after_bytes,
-            syncs_are_small: false,
+            zeroes_bytes: None,
             zeroed_to: 0,
             staging: Vec::new(),
             sealed: Vec::new(),
@@ -156,9 +159,12 @@ impl Tail {
         write(staging);
         result?;
 
-        if self.syncs_are_small && segment.mapping.is_some() && frame.end > self.zeroed_to {
+        if let Some(step) = self.zeroes_bytes
+            && segment.mapping.is_some()
+            && frame.end > self.zeroed_to
+        {
             static ZEROS: [u8; 4096] = [0; 4096];
-            self.zeroed_to = (frame.end + 1).next_multiple_of(ZERO_AHEAD_BYTES).min(segment.size);
+            self.zeroed_to = (frame.end + step).next_multiple_of(ZEROS.len()).min(segment.size);
             // Page by page, which keeps the pages small and each later sync cheap.
             let mut at = frame.end;
             while at < self.zeroed_to {
@@ -181,7 +187,9 @@ impl Tail {
     pub fn take_unsynced(&mut self) -> Unsynced {
         let interval = self.appended - self.last_sync_at;
         self.last_sync_at = self.appended;
-        self.syncs_are_small = (1..self.bulk_after_bytes).contains(&interval);
+        self.zeroes_bytes = (1..self.bulk_after_bytes).contains(&interval).then(|| {
+            (ZEROED_SYNCS * interval as usize).clamp(*ZEROED_BYTES.start(), *ZEROED_BYTES.end())
+        });
         self.bulk_from = self.appended;
         if interval < STRIDE_BYTES as u64 {
             self.bulk_from += 2 * interval + self.bulk_after_bytes;
