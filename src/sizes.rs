@@ -14,9 +14,9 @@ pub struct Sizes {
     pub generation_log_bytes: usize,
     /// The size at which a merge cuts shards, until a space has a thousand of them.
     pub shard_bytes: usize,
-    /// The size past which an index block is closed.
+    /// The size past which an index block is closed. Inline values count only in part.
     pub block_bytes: usize,
-    /// The longest value that moves into the index. At most 128.
+    /// The longest value that moves into the index.
     pub inline_value_bytes: usize,
     /// How much index one step of background merging rewrites.
     pub merge_step_bytes: usize,
@@ -52,8 +52,8 @@ impl Default for Sizes {
             generation_bytes: 112 << 20,
             generation_log_bytes: 512 << 20,
             shard_bytes: 4 << 20,
-            block_bytes: 320,
-            inline_value_bytes: 128,
+            block_bytes: 176,
+            inline_value_bytes: 256,
             merge_step_bytes: 64 << 20,
             index_threads: None,
             bulk_after_bytes: 64 << 10,

@@ -109,16 +109,25 @@ pub fn read(segment: &StoredFile, place: Place) -> Result<Cow<'_, [u8]>> {
 /// Whether a value is best copied with [`copy_long`].
 #[inline]
 pub fn is_long(place: Place) -> bool {
-    place.len as usize > 4 * CHUNK_BYTES && place.expanded_len.is_none()
+    place.len > 4096 && place.expanded_len.is_none()
 }
 
-/// Verifies and copies a value a chunk at a time, so that it comes from memory only once.
+/// Copies a value a chunk at a time and verifies the copy, since nothing draws bytes from memory as
+/// fast as copying does. A chunk that fails is wiped.
 #[inline(never)]
 pub fn copy_long(segment: &StoredFile, place: Place, buffer: &mut [u8]) -> Result<()> {
-    buffer.chunks_mut(CHUNK_BYTES).zip((0..).step_by(CHUNK_BYTES)).try_for_each(|(chunk, start)| {
-        read_range(segment, place, start..start + chunk.len())
-            .map(|bytes| chunk.copy_from_slice(&bytes))
-    })
+    for (number, chunk) in buffer.chunks_mut(CHUNK_BYTES).enumerate() {
+        let check_offset = place.offset as usize + number * CHECK_BYTES;
+        let check = segment.read(check_offset, CHECK_BYTES)?;
+        chunk.copy_from_slice(
+            &segment.read(place.bytes().start + number * CHUNK_BYTES, chunk.len())?,
+        );
+        if *check != segment.salt().check(chunk, check_offset) {
+            chunk.fill(0);
+            return Err(bad_value(segment, place));
+        }
+    }
+    Ok(())
 }
 
 /// Reads and verifies a value's bytes as they are stored.

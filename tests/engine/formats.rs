@@ -6,9 +6,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use neap::internals::Sizes;
 use neap::{Db, FeedChange, Options, SpaceOptions};
 
-use crate::fixture::{Clock, Expected, Sandbox, at, files, key, on_demand, setting};
+use crate::fixture::{
+    Clock, Expected, NEVER_MS, Sandbox, at, files, key, on_demand, setting, tiny_sizes,
+};
 
 const DEADLINE_MS: u64 = Clock::START_MS + 1000;
 const PACKED_OPTIONS: &str = "ttl=30d,compression=lz4,keep_newest=500:4";
@@ -97,7 +100,18 @@ fn copy(from: &Path, to: &Path) {
 
 #[test]
 fn a_database_of_every_format_opens_whole() {
-    let options = |clock: &Clock| clock.drive(on_demand().stepped());
+    let options = |clock: &Clock| {
+        let (generation_bytes, generation_log_bytes) = (8 << 20, 64 << 20);
+        let (tick_ms, inline_value_bytes) = (NEVER_MS, 256);
+        let sizes = Sizes {
+            generation_bytes,
+            generation_log_bytes,
+            tick_ms,
+            inline_value_bytes,
+            ..tiny_sizes()
+        };
+        clock.drive(on_demand().sizes(sizes).stepped())
+    };
     let folder = |version: u32| {
         PathBuf::from(format!("{}/tests/formats/{version}", env!("CARGO_MANIFEST_DIR")))
     };

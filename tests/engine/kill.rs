@@ -196,7 +196,7 @@ fn a_dropped_space_stays_dropped_after_a_kill() {
         let db = Db::open(path, options).unwrap();
         for name in ["gone", "again"] {
             let space = db.space(name).unwrap();
-            (0..200).for_each(|n| space.put(key(n), noise(n, 200)).unwrap());
+            (0..200).for_each(|n| space.put(key(n), noise(n, 300)).unwrap());
             db.checkpoint().unwrap();
             space.put("not checkpointed", "").unwrap();
         }

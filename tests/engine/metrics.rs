@@ -39,7 +39,7 @@ fn lookups_are_counted_by_what_answered_them() {
     let db = sandbox.open();
     let space = db.space("s").unwrap();
     space.put("inline", "v").unwrap();
-    space.put("index", noise(0, 200)).unwrap();
+    space.put("index", noise(0, 300)).unwrap();
     db.settle().unwrap();
     space.put("memory", "v").unwrap();
     for (times, answer) in (1..).zip(["filter", "memory", "inline", "index"]) {

@@ -107,7 +107,7 @@ fn readers_share_a_database_and_keep_writers_out() {
 fn a_read_only_open_replays_refuses_writes_and_changes_no_byte() {
     let source = Sandbox::new(calm());
     let (space, mut expected) = (source.open().space("s").unwrap(), Expected::default());
-    (0..100).for_each(|n| expected.put(&space, key(n), noise(n, 200)));
+    (0..100).for_each(|n| expected.put(&space, key(n), noise(n, 300)));
     space.db().checkpoint().unwrap();
     (50..150).for_each(|n| expected.put(&space, key(n), noise(n, 20)));
     let sandbox = source.crash_image();

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fs, thread};
 
 use neap::ErrorKind::{Corrupt, Io, NoSpace};
-use neap::{Batch, Durability, ReadMode};
+use neap::{Batch, Durability, Options, ReadMode};
 
 use crate::fixture::{
     Call, Expected, Kind, Sandbox, assert_fails, assert_fails_saying, calm, contents, damage, edit,
@@ -17,7 +17,7 @@ const READ_MODES: [ReadMode; 2] = [ReadMode::Mapped, ReadMode::Pread];
 fn killed_after_synced_puts(read_mode: ReadMode) -> Sandbox {
     let sandbox = Sandbox::new(calm().read_mode(read_mode));
     let space = sandbox.open().space("s").unwrap();
-    (0..1000).for_each(|n| space.put(key(n), noise(n, 200)).unwrap());
+    (0..1000).for_each(|n| space.put(key(n), noise(n, 300)).unwrap());
     sandbox.crash_image()
 }
 
@@ -37,14 +37,14 @@ fn a_torn_batch_is_dropped_whole_and_what_followed_it_never_revives() {
     synced.put(&space, "whole", "v");
     let batch_of = |space, seed| {
         let mut batch = Batch::new();
-        (0..2).for_each(|n| batch.put(space, key(n), noise(seed + n, 200)).unwrap());
+        (0..2).for_each(|n| batch.put(space, key(n), noise(seed + n, 300)).unwrap());
         batch
     };
     space.db().commit(&batch_of(&space, 0)).unwrap();
     space.put("later", "v").unwrap();
 
     for tear in tears {
-        for torn in [key(1), noise(1, 200)] {
+        for torn in [key(1), noise(1, 300)] {
             let sandbox = source.crash_image();
             let (path, offset) = find(&sandbox, "log", &torn);
             edit(&path, |file| tear(file, offset));
@@ -71,7 +71,7 @@ fn a_damaged_synced_frame_is_corruption_and_nothing_is_cut_off() {
         assert_eq!(contents(sandbox.path()), before);
 
         edit(&path, |file| file[offset] ^= 1);
-        let expected: Expected = (0..1000).map(|n| (key(n), Some(noise(n, 200)))).collect();
+        let expected: Expected = (0..1000).map(|n| (key(n), Some(noise(n, 300)))).collect();
         expected.check(&sandbox.open().space("s").unwrap());
     }
 }
@@ -85,24 +85,37 @@ fn a_log_cut_short_of_its_synced_mark_is_corruption() {
 }
 
 #[test]
+fn damaged_bytes_are_not_left_in_the_callers_buffer() {
+    for (len, damaged) in [(300, 0), (5000, 0), (200_000, 150_000)] {
+        let (sandbox, db, space) = Sandbox::with_space(Options::new());
+        let (value, mut buffer) = (noise(1, len), vec![0; len]);
+        space.put("key", &value).unwrap();
+        db.close().unwrap();
+        damage(&sandbox, "log", &value[damaged..][..100]);
+        assert_fails(sandbox.open().space("s").unwrap().get_into("key", &mut buffer), Corrupt);
+        assert!(buffer[damaged..].iter().all(|&byte| byte == 0), "of {len} bytes");
+    }
+}
+
+#[test]
 fn a_damaged_value_is_an_error_for_its_readers_alone() {
     for read_mode in READ_MODES {
         let sandbox = killed_after_synced_puts(read_mode);
-        let name = damage(&sandbox, "log", &noise(500, 200));
+        let name = damage(&sandbox, "log", &noise(500, 300));
         let db = sandbox.open();
         let space = db.space("s").unwrap();
         for _ in 0..2 {
             assert_fails_saying(space.get(key(500)), Corrupt, &name);
             assert_fails(space.get_pinned(key(500)), Corrupt);
-            assert_fails(space.get_into(key(500), &mut [0; 200]), Corrupt);
+            assert_fails(space.get_into(key(500), &mut [0; 300]), Corrupt);
             assert_fails(space.get_part(key(500), 100, &mut [0; 1]), Corrupt);
             assert_fails(space.get_many(&[key(499), key(500)]), Corrupt);
-            assert_eq!(space.value_len(key(500)).unwrap(), Some(200));
+            assert_eq!(space.value_len(key(500)).unwrap(), Some(300));
 
             let mut iter = space.iter(..).unwrap();
             assert_eq!(iter.next_while(|_, _| true).unwrap(), 500);
             assert_fails(iter.next(), Corrupt);
-            Expected::check_walk(iter, (501..1000).map(|n| (key(n), noise(n, 200))));
+            Expected::check_walk(iter, (501..1000).map(|n| (key(n), noise(n, 300))));
             Expected::check_walk(
                 space.iter(..).unwrap().keys_only(),
                 (0..1000).map(|n| (key(n), "")),
@@ -150,7 +163,7 @@ fn only_the_damaged_chunk_of_a_large_value_is_lost() {
 fn damage_anywhere_in_an_index_file_gives_the_right_answer_or_an_error() {
     let sandbox = Sandbox::new(calm());
     let space = sandbox.open().space("s").unwrap();
-    let entries: Vec<_> = (0..60).map(|n| (key(n), noise(n, [10, 200][n % 2]))).collect();
+    let entries: Vec<_> = (0..60).map(|n| (key(n), noise(n, [10, 300][n % 2]))).collect();
     entries.iter().for_each(|(key, value)| space.put(key, value).unwrap());
     drop(space);
 
@@ -190,9 +203,9 @@ fn a_missing_emptied_or_zeroed_file_is_named() {
     ];
     for read_mode in READ_MODES {
         let source = Sandbox::new(calm().read_mode(read_mode));
-        source.open().space("s").unwrap().put("checkpointed", noise(0, 200)).unwrap();
+        source.open().space("s").unwrap().put("checkpointed", noise(0, 300)).unwrap();
         let space = source.open().space("s").unwrap();
-        space.put("replayed", noise(1, 200)).unwrap();
+        space.put("replayed", noise(1, 300)).unwrap();
         let mut names: Vec<_> = contents(source.path()).keys().map(|path| name_of(path)).collect();
         names.retain(|name| name != "MANIFEST.copy" && name != "RESERVE");
         assert_eq!(names.len(), 4, "two segments, an index file and the manifest");

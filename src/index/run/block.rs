@@ -27,14 +27,14 @@ pub const MAX_BLOCK_ENTRIES: usize = 24;
 const MAX_HEAD_BYTES: usize = 4 + 5;
 /// More than a block of the two longest keys.
 const MAX_BLOCK_BYTES: usize = 160 << 10;
-/// How much is fetched of a block whose length is not known yet.
-const USUAL_BLOCK_BYTES: usize = 448;
 
 /// Tags up to this are the length of an inline value.
-const MAX_INLINE: u8 = 0x80;
+const MAX_SHORT_INLINE: u8 = 0x80;
 /// In the other tags, these bits are the length of the payload.
 const PAYLOAD_LEN: u8 = 0x1F;
 const EXPIRES: u8 = 0x81;
+/// A longer inline value, whose length follows.
+const LONG_INLINE: u8 = 0x82;
 const DELETED: u8 = 0xA0;
 const LOGGED: u8 = 0xC0;
 
@@ -57,14 +57,14 @@ impl Block<'_> {
 impl Run {
     #[inline]
     pub(super) fn prefetch_block(&self, offset: usize) {
-        self.file.prefetch(self.offset + offset, USUAL_BLOCK_BYTES);
+        self.file.prefetch(self.offset + offset, self.usual_block_bytes);
     }
 
     #[inline(always)]
     pub(super) fn read_block(&self, offset: usize) -> Result<Block<'_>> {
         let room = self.blocks_bytes.saturating_sub(offset);
         let start = self.offset + offset;
-        let mut bytes = self.file.read(start, room.min(2 * USUAL_BLOCK_BYTES))?;
+        let mut bytes = self.file.read(start, room.min(2 * self.usual_block_bytes))?;
         let mut head = Decoder(&bytes);
         let (check, entries_len) = (head.array(), head.size());
         let head_len = bytes.len() - head.0.len();
@@ -87,6 +87,11 @@ impl Run {
     }
 }
 
+/// How much to fetch of a block whose length is not known yet, in a run of these dimensions.
+pub fn usual_bytes(blocks_bytes: usize, block_count: usize) -> usize {
+    (blocks_bytes / block_count + BLOCK_ALIGN_BYTES).min(1024)
+}
+
 /// What precedes `entries` in their block.
 pub fn head(entries: &[u8], check: [u8; 4]) -> SmallVec<u8, MAX_HEAD_BYTES> {
     let mut head = SmallVec::new();
@@ -105,14 +110,19 @@ pub fn encode_entry(out: &mut Vec<u8>, shared: usize, suffix: &[u8], item: Item<
     }
     let tag_at = out.len();
     out.byte(DELETED);
+    if let Value::Inline(bytes) = item.value
+        && bytes.len() > MAX_SHORT_INLINE.into()
+    {
+        out.size(bytes.len());
+    }
     out.raw(suffix);
     let payload_at = out.len();
     match item.value {
         Value::Deleted => {}
         Value::Inline(bytes) => {
-            assert!(bytes.len() <= MAX_INLINE.into());
             out.raw(bytes);
-            out[tag_at] = bytes.len() as u8;
+            let is_short = bytes.len() <= MAX_SHORT_INLINE.into();
+            out[tag_at] = if is_short { bytes.len() as u8 } else { LONG_INLINE };
         }
         Value::Logged(place) => {
             out.raw(&place.offset.to_le_bytes());
@@ -146,8 +156,12 @@ impl<'a> Entry<'a> {
             EXPIRES => (input.varint()?, input.byte()?),
             tag => (NEVER, tag),
         };
-        let payload_len = if tag <= MAX_INLINE { tag } else { tag & PAYLOAD_LEN };
-        let (suffix, payload) = (input.raw(suffix_len)?, input.raw(payload_len.into())?);
+        let payload_len = match tag {
+            ..=MAX_SHORT_INLINE => tag.into(),
+            LONG_INLINE => input.size()?,
+            _ => (tag & PAYLOAD_LEN).into(),
+        };
+        let (suffix, payload) = (input.raw(suffix_len)?, input.raw(payload_len)?);
         Some(Self { shared, suffix, deadline, tag, payload, end: entries.len() - input.0.len() })
     }
 
@@ -158,7 +172,7 @@ impl<'a> Entry<'a> {
 
     #[inline(always)]
     fn value(&self) -> Option<Value<Extent>> {
-        if self.tag <= MAX_INLINE {
+        if self.tag <= LONG_INLINE {
             let start = self.end - self.payload.len();
             return Some(Value::Inline(Extent { start, end: self.end }));
         }

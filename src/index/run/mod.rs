@@ -42,6 +42,7 @@ pub struct Run {
     bucket_count: usize,
     hints: Option<Hints>,
     block_count: usize,
+    usual_block_bytes: usize,
     usage_bytes: usize,
     /// What all the keys start with, or the start of that.
     prefix: Arc<[u8]>,
@@ -180,12 +181,16 @@ impl Run {
     }
 
     pub fn decode(input: &mut Decoder<'_>, files: &Files) -> Option<Self> {
+        let (file, offset) = (files.get(&FileId(input.u32()?))?.clone(), input.total()? as usize);
+        let mut positive = || input.size().filter(|&size| size > 0);
+        let (blocks_bytes, bucket_count, block_count) = (positive()?, positive()?, positive()?);
         Some(Self {
-            file: files.get(&FileId(input.u32()?))?.clone(),
-            offset: input.total()? as usize,
-            blocks_bytes: input.size().filter(|&size| size > 0)?,
-            bucket_count: input.size().filter(|&count| count > 0)?,
-            block_count: input.size().filter(|&count| count > 0)?,
+            file,
+            offset,
+            blocks_bytes,
+            bucket_count,
+            block_count,
+            usual_block_bytes: block::usual_bytes(blocks_bytes, block_count),
             usage_bytes: input.size()?,
             hints: Some(Hints {
                 offset_bits: input.byte().filter(|&bits| bits < 32)?.into(),

@@ -87,6 +87,10 @@ impl RunWriter {
         };
         self.keys.push(buckets::Key { hash: key.hash, block_offset, value });
         self.entry_count += 1;
+        // Lookups want short blocks. Scans want few, which matters only if they hold the values.
+        if let Value::Inline(bytes) = item.value {
+            self.full_at += (bytes.len() * 3 / 4).min(self.block_bytes / 2);
+        }
 
         let value_len = item.value.stored_len().unwrap_or(0) as u64;
         self.stats.entries += 1;
@@ -143,6 +147,7 @@ impl RunWriter {
             bucket_count: buckets::count_for(self.keys.len()),
             hints,
             block_count: self.blocks.len(),
+            usual_block_bytes: block::usual_bytes(blocks_bytes, self.blocks.len()),
             usage_bytes: usage.len(),
             prefix: prefix.into(),
             mask: None,

@@ -78,7 +78,7 @@ impl Draw {
             generation_log_bytes: self.one_of(&[32 << 10, 1 << 20, 1 << 30]),
             shard_bytes: self.one_of(&[256, 1 << 10, 4 << 10, 64 << 10]),
             block_bytes: self.one_of(&[1, 48, 320, 2000]),
-            inline_value_bytes: self.one_of(&[0, 16, 128, 128]),
+            inline_value_bytes: self.one_of(&[0, 16, 128, 256, 256]),
             merge_step_bytes: self.one_of(&[2 << 10, 32 << 10, 1 << 20]),
             index_threads: Some(self.one_of(&[1, 2, 5])),
             tick_ms: self.one_of(&[1, 10, NEVER_MS]),

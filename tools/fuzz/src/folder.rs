@@ -59,6 +59,7 @@ pub fn options(base: Options, disk: &SimulatedDisk, now_ms: u64) -> Options {
         segment_bytes: 6 << 10,
         shard_bytes: 256,
         block_bytes: 32,
+        inline_value_bytes: 129,
         ..Sizes::default()
     };
     let options = base.disk(Arc::new(disk.clone())).sizes(sizes).durability(Durability::Buffered);

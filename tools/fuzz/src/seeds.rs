@@ -46,6 +46,7 @@ fn write(db: &Db, round: u8) {
     }
     db.commit(&batch).unwrap();
     plain.put([b'l', round], [round + 1; 130]).unwrap();
+    plain.put([b'i', round], [round + 1; 129]).unwrap();
     plain.delete([b'k', 0, round]).unwrap();
     plain.delete_range([b'k', round + 1]..[b'k', round + 2]).unwrap();
     let value = b"tide".repeat(if round == 1 { 16_500 } else { 50 });
