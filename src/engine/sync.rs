@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Condvar, LockResult, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use super::Engine;
 use super::gathering::Gathering;
@@ -21,6 +22,8 @@ pub struct Syncing {
 #[derive(Default)]
 pub struct State {
     has_leader: bool,
+    /// How many threads wait to lead. They go first, or a busy writer could keep them out for ever.
+    next_leaders: usize,
     gathering: Gathering,
     /// The segment that holds a synced mark which is not itself on disk yet.
     marked: Option<Arc<Segment>>,
@@ -49,12 +52,12 @@ impl Engine {
         let Syncing { state, ended } = &self.syncing;
         let mut state = unpoisoned(state.lock());
         if is_pending() {
-            state.gathering.arrive();
+            state.gathering.arrive(sequence);
         }
         while is_pending() {
-            state = if state.has_leader {
+            state = if state.has_leader || state.next_leaders > 0 {
                 unpoisoned(ended.wait(state))
-            } else if let Some(patience) = state.gathering.patience() {
+            } else if let Some(patience) = state.gathering.patience(Instant::now()) {
                 unpoisoned(ended.wait_timeout(state, patience)).0
             } else {
                 return self.lead_sync(state);
@@ -82,19 +85,28 @@ impl Engine {
 
     pub(super) fn await_leader(&self) -> Guard<'_> {
         let Syncing { state, ended } = &self.syncing;
-        unpoisoned(ended.wait_while(unpoisoned(state.lock()), |state| state.has_leader))
+        let mut state = unpoisoned(state.lock());
+        if state.has_leader {
+            state.next_leaders += 1;
+            state = unpoisoned(ended.wait_while(state, |state| state.has_leader));
+            state.next_leaders -= 1;
+            // Writers have stood back for this thread, which may not sync after all.
+            ended.notify_all();
+        }
+        state
     }
 
     /// Makes every commit so far durable.
     fn lead_sync(&self, mut state: Guard<'_>) -> Result<()> {
-        let (marked, group) = (state.marked.take(), state.gathering.depart());
+        let (marked, start) = (state.marked.take(), Instant::now());
+        state.gathering.start_sync();
         state.has_leader = true;
         drop(state);
         let result = self.catching_panics(|| self.sync_once(marked));
 
         let mut state = unpoisoned(self.syncing.state.lock());
         state.has_leader = false;
-        state.gathering.expect_back(group);
+        state.gathering.end_sync(self.durable.load(Acquire), start..Instant::now());
         let result = result.map(|marked| state.marked = marked);
         drop(state);
         self.syncing.ended.notify_all();

@@ -1,5 +1,6 @@
 //! When writes are synced, and when they become visible.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use neap::internals::{JobKind, Sizes};
@@ -172,4 +173,23 @@ fn the_tick_syncs_buffered_writes() {
         drop(hold);
         wait_until("it is checkpointed", || Reading::of(&db).get("pending_checkpoints") == 0);
     }
+}
+
+#[test]
+fn checkpoints_get_their_turn_among_busy_synced_writers() {
+    let (sandbox, db, space) = Sandbox::with_space(calm().read_mode(neap::ReadMode::Pread));
+    let (done, puts) = (AtomicBool::new(false), AtomicUsize::new(0));
+    in_threads(5, |thread| {
+        if thread == 0 {
+            wait_until("the writers have started", || puts.load(Relaxed) > 10);
+            (0..20).for_each(|_| db.checkpoint().unwrap());
+            done.store(true, Relaxed);
+        }
+        while !done.load(Relaxed) {
+            space.put(key(puts.fetch_add(1, Relaxed)), "v").unwrap();
+        }
+    });
+    let expected: Expected = (0..puts.into_inner()).map(|n| (key(n), Some("v".into()))).collect();
+    assert_eq!(durable_commits(&db), db.snapshot().unwrap().sequence());
+    expected.check(&sandbox.crash_image().open().space("s").unwrap());
 }
