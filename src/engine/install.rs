@@ -45,8 +45,16 @@ pub struct IndexWork {
     pub made_space_at: Option<Sequence>,
     /// How much had been logged when a segment was last made from the reserve.
     pub appended: u64,
-    /// After a failure, when the background job may try again.
-    pub retry_at: Option<Instant>,
+    /// Set while the background job's steps fail.
+    pub setback: Option<Setback>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Setback {
+    pub at: Instant,
+    /// The last commit then, and how many steps before had failed after that same commit.
+    pub sequence: Sequence,
+    pub repeats: u32,
 }
 
 impl Engine {

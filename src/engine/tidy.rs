@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::install::IndexWork;
+use super::install::{IndexWork, Setback};
 use super::shortage::is_no_space;
 use super::{Engine, expiry};
 use crate::id::{FileId, IdMap, SpaceId};
@@ -19,6 +19,7 @@ use crate::{Result, event};
 
 /// Once scans of a space have stepped over this many dead entries, removing those is the cheaper way.
 const WASTED_STEPS_PER_PURGE: u64 = 1 << 18;
+const MAX_PAUSE_DOUBLINGS: u32 = 7;
 
 /// What a series of steps is after.
 #[derive(Clone, Copy)]
@@ -39,7 +40,6 @@ impl Round {
         if self.is_overtaken { self.first_file } else { FileId(u32::MAX) }
     }
 }
-
 type Tasks = Vec<(SpaceId, policy::Task)>;
 /// Each space's tasks, in the order of their shards.
 type Chosen = BTreeMap<SpaceId, Vec<policy::Task>>;
@@ -106,16 +106,21 @@ impl Engine {
             return Ok(None);
         }
         self.folder.empty_trash()?;
-        // A step that fails leaves trash, and that wakes this job at once.
-        if let Some(pause) = work.retry_at.and_then(|at| at.checked_duration_since(Instant::now()))
-        {
-            return Ok(Some(pause));
+        // A step that fails leaves trash, and that wakes this job at once. While nothing is written,
+        // it will most likely fail again, so it is tried ever more rarely.
+        let sequence = self.visible.load(Relaxed);
+        let repeats =
+            work.setback.filter(|last| last.sequence == sequence).map(|last| last.repeats);
+        let pause = self.tick() * (1 << repeats.unwrap_or(0).min(MAX_PAUSE_DOUBLINGS));
+        if let Some(rest) = work.setback.and_then(|last| pause.checked_sub(last.at.elapsed())) {
+            return Ok(Some(rest));
         }
         let mut stepped = self.next_index_work(&mut work);
         if is_no_space(&stepped) {
             stepped = self.make_space(&mut work).and(stepped);
         }
-        work.retry_at = stepped.is_err().then(|| Instant::now() + self.tick());
+        let repeats = repeats.map_or(0, |repeats| repeats + 1);
+        work.setback = stepped.is_err().then(|| Setback { at: Instant::now(), sequence, repeats });
         stepped
     }
 

@@ -100,7 +100,9 @@ pub fn tasks(shards: &Shards, goals: &Goals<'_>, sizes: &Sizes) -> Vec<Task> {
         if depth > 0 {
             let runs =
                 shards[start..][..count].iter().flat_map(|shard| shard.runs.iter().take(depth));
-            let input_bytes = runs.map(|run| run.stored_bytes() + (goals.bytes_to_move)(run)).sum();
+            let inlined = |run: &Run| if goals.is_frugal { 0 } else { loose_bytes(run, sizes) };
+            let values = |run| (goals.bytes_to_move)(run).max(inlined(run));
+            let input_bytes = runs.map(|run| run.stored_bytes() + values(run)).sum();
             let urgency = shard.runs.len();
             tasks.push(Task {
                 shards: start..start + count,
@@ -113,6 +115,12 @@ pub fn tasks(shards: &Shards, goals: &Goals<'_>, sizes: &Sizes) -> Vec<Task> {
         start += count;
     }
     tasks
+}
+
+/// Roughly how many bytes of values a merge of `run` takes into the index.
+fn loose_bytes(run: &Run, sizes: &Sizes) -> usize {
+    let RunStats { loose_values, data_bytes, .. } = run.stats;
+    (loose_values as usize).saturating_mul(sizes.inline_value_bytes).min(data_bytes as usize)
 }
 
 /// The tasks that copy a space's runs out of `file`, and change no others.

@@ -104,6 +104,11 @@ fn deletes_of_small_values_make_room_on_a_full_disk() {
 }
 
 #[test]
+fn deletes_of_the_longest_inline_values_make_room_on_a_full_disk() {
+    deleting_makes_room(256, delete_odd, |n| n.is_multiple_of(2));
+}
+
+#[test]
 fn a_range_delete_of_large_values_makes_room_on_a_full_disk() {
     deleting_makes_room(1000, delete_upper_half, |n| scattered_key(n)[0] < 0x80);
 }

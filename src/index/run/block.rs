@@ -159,6 +159,7 @@ impl<'a> Entry<'a> {
         let payload_len = match tag {
             ..=MAX_SHORT_INLINE => tag.into(),
             LONG_INLINE => input.size()?,
+            EXPIRES => return None,
             _ => (tag & PAYLOAD_LEN).into(),
         };
         let (suffix, payload) = (input.raw(suffix_len)?, input.raw(payload_len)?);

@@ -139,7 +139,7 @@ impl Draw {
                 self.one_of(&[1, 1, 2, 3]) * CHUNK_BYTES + self.rng.usize(..3) - 1
             }
             0 => self.rng.usize(..2),
-            1 => self.rng.usize(127..=129),
+            1 => self.one_of(&[127, 128, 129, 255, 256, 257]),
             2 => self.rng.usize(..1500),
             3 => self.rng.usize(130..400),
             4 => 8,
