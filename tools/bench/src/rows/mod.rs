@@ -78,7 +78,7 @@ pub fn all() -> Vec<Row> {
     use EngineName::{Blobdb, Lmdb, Rocksdb};
     use KeyShape::{Hash, Seq, Text};
     use Measure::*;
-    use Target::{AtMost, KeepsLead, Times, TimesRow, Unset};
+    use Target::{AtMost, KeepsLead, Times, TimesBest, TimesRow, Unset};
 
     let load = |keys, value_bytes, shape| Load::of(Dataset { keys, value_bytes, shape });
     let kib = |shape| load(1_000_000, 1024, shape);
@@ -110,14 +110,14 @@ pub fn all() -> Vec<Row> {
         ("1k-hash/scan",       kib(Hash),                Scan,         Times(2.0, Lmdb)),
         ("1k-hash/mixed",      kib(Hash),                Mixed,        Times(6.0, Rocksdb)),
         ("1k-hash/written",    kib(Hash),                Written,      AtMost(1.15)),
-        ("1k-seq/fill",        kib(Seq),                 Fill,         Times(1.5, Rocksdb)),
-        ("1k-seq/get",         kib(Seq),                 Get,          Times(0.6, Lmdb)),
-        ("1k-text/fill",       kib(Text),                Fill,         Times(1.5, Rocksdb)),
-        ("1k-text/get",        kib(Text),                Get,          Times(0.6, Lmdb)),
+        ("1k-seq/fill",        kib(Seq),                 Fill,         TimesBest(2.0)),
+        ("1k-seq/get",         kib(Seq),                 Get,          Times(2.0, Lmdb)),
+        ("1k-text/fill",       kib(Text),                Fill,         TimesBest(2.0)),
+        ("1k-text/get",        kib(Text),                Get,          Times(2.0, Lmdb)),
         ("1k-16threads/fill",  threads(16, kib(Hash)),   Fill,         Times(6.0, Rocksdb)),
-        ("1k-16threads/get",   threads(16, kib(Hash)),   Get,          Times(0.6, Lmdb)),
-        ("1k-64threads/fill",  threads(64, kib(Hash)),   Fill,         Times(1.5, Rocksdb)),
-        ("1k-64threads/get",   threads(64, kib(Hash)),   Get,          Times(0.6, Lmdb)),
+        ("1k-16threads/get",   threads(16, kib(Hash)),   Get,          Times(2.0, Lmdb)),
+        ("1k-64threads/fill",  threads(64, kib(Hash)),   Fill,         TimesBest(2.0)),
+        ("1k-64threads/get",   threads(64, kib(Hash)),   Get,          Times(2.0, Lmdb)),
 
         ("64b-hash/fill",      small(Hash),              Fill,         Times(10.0, Rocksdb)),
         ("64b-hash/batch",     batched(small(Hash)),     Fill,         Times(6.0, Rocksdb)),
@@ -129,16 +129,17 @@ pub fn all() -> Vec<Row> {
         ("64b-hash/heap",      small(Hash),              Heap,         AtMost(1.25 * BUDGET_BYTES)),
         ("64b-seq/fill",       small(Seq),               Fill,         Times(10.0, Rocksdb)),
         ("64b-seq/get",        small(Seq),               Get,          Times(2.0, Lmdb)),
-        ("64b-text/fill",      small(Text),              Fill,         Times(2.5, Rocksdb)),
-        ("64b-text/get",       small(Text),              Get,          Times(0.6, Lmdb)),
-        ("64b-16threads/fill", threads(16, small(Hash)), Fill,         Times(2.5, Rocksdb)),
-        ("64b-16threads/get",  threads(16, small(Hash)), Get,          Times(0.6, Lmdb)),
-        ("64b-64threads/fill", threads(64, small(Hash)), Fill,         Times(2.5, Rocksdb)),
-        ("64b-64threads/get",  threads(64, small(Hash)), Get,          Times(0.6, Lmdb)),
+        ("64b-text/fill",      small(Text),              Fill,         TimesBest(2.0)),
+        ("64b-text/get",       small(Text),              Get,          Times(2.0, Lmdb)),
+        ("64b-16threads/fill", threads(16, small(Hash)), Fill,         TimesBest(2.0)),
+        ("64b-16threads/get",  threads(16, small(Hash)), Get,          Times(2.0, Lmdb)),
+        ("64b-64threads/fill", threads(64, small(Hash)), Fill,         TimesBest(2.0)),
+        ("64b-64threads/get",  threads(64, small(Hash)), Get,          Times(2.0, Lmdb)),
 
         ("256b-text/fill",     text,                     Fill,         Times(6.0, Rocksdb)),
         ("256b-text/get",      text,                     Get,          Times(1.7, Lmdb)),
         ("256b-text/scan",     text,                     Scan,         Times(1.2, Lmdb)),
+        ("256b-text/written",  text,                     Written,      Unset),
         ("16k-hash/fill",      large,                    Fill,         Times(1.8, Rocksdb)),
         ("16k-hash/get",       large,                    Get,          Times(0.8, Lmdb)),
         ("synced/1thread",     synced(1, 20_000),        Fill,         Times(1.1, Rocksdb)),

@@ -38,7 +38,8 @@ pub fn all() -> Vec<Row> {
     let busy = |scans| Load { threads: 1, ..scenario(Scenario::Unsettled { scans, writing: true }, load(500_000, 256)) };
     let counter = Load::of(Dataset { shape: KeyShape::Seq, ..small.dataset });
     let synced = Load { batched: true, durability: Durability::Synced, ..load(100_000, 1024) };
-    let churn = Load { overwrites_per_key: 4, ..load(250_000, 1024) };
+    let synced_puts = |threads, keys| Load { threads, durability: Durability::Synced, ..load(keys, 1024) };
+    let churn = Load { overwrites_per_key: 12, ..load(250_000, 1024) };
 
     let fill_get = [("fill", Fill), ("get", Get)];
     let fill_get_scan = [("fill", Fill), ("get", Get), ("scan", Scan)];
@@ -50,6 +51,7 @@ pub fn all() -> Vec<Row> {
         ("zipf",         varied(Zipf, small),                       &[("get", Get), ("mixed", Mixed)]),
         ("epoch-hash",   varied(Epochs, small),                     &fill_get),
         ("value-0",      load(1_000_000, 0),                        &fill_get),
+        ("value-512",    load(500_000, 512),                        &fill_get_scan),
         ("value-1m",     load(600, 1 << 20),                        &fill_get),
         ("value-64m",    load(10, 64 << 20),                        &fill_get),
         ("value-mixed",  varied(MixedValues, load(80_000, 64 << 10)), &fill_get),
@@ -72,6 +74,9 @@ pub fn all() -> Vec<Row> {
         ("feed",         with(Feature::Feed, scenario(Scenario::Feed, load(500_000, 256))), &[("read", Replay)]),
         ("lz4",          with(Feature::Lz4, varied(Compressible, load(500_000, 1024))), &[("fill", Fill), ("get", Get), ("disk", Disk)]),
         ("synced",       synced,                                    &[("batch", Fill)]),
+        ("synced",       synced_puts(2, 10_000),                    &[("2threads", Fill)]),
+        ("synced",       synced_puts(64, 30_000),                   &[("64threads", Fill)]),
+        ("synced",       Load { overwrites_per_key: 3, ..synced_puts(16, 10_000) }, &[("p50", PutMedian), ("p99", PutP99), ("p99.9", PutTail)]),
         ("overwrite",    churn,                                     &[("p50", PutMedian), ("p99", PutP99), ("p99.9", PutTail)]),
     ];
 
