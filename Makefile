@@ -1,7 +1,8 @@
 # make            the C library; it needs only Rust and a C compiler
 # make install    to PREFIX, with LIBDIR and DESTDIR as usual; `make uninstall` undoes it
+# make install-cli  the `neap` program and its completions, to PREFIX
 # make demo       stores the files under DIR, verifies them, and lists those that start with LIST
-# make test       every check: lint, test-rust, test-c and test-bindings
+# make test       every check: lint, test-rust, test-cli, test-c and test-bindings
 # make torture    the long runs of power cuts, kills and full disks; the last need root
 # make mutants    takes out each sync in turn, and sees the tests fail
 # make header     rewrites include/neap.h
@@ -36,8 +37,8 @@ export PREFIX LIBDIR DESTDIR DIR LIST
 export PATH := $(subst bin: ,bin:,$(foreach tool,go javac mvn cmake python3,$(abspath \
   $(TARGET))/toolchains/$(tool)/bin:))$(PATH)
 
-.PHONY: library install uninstall stage demo header bench torture mutants clean
-.PHONY: test test-rust test-c test-bindings test-languages runner-c lint lint-rust lint-c lint-scripts
+.PHONY: library cli install install-cli uninstall stage demo header bench torture mutants clean
+.PHONY: test test-rust test-cli test-c test-bindings test-languages runner-c lint lint-rust lint-c lint-scripts
 .DELETE_ON_ERROR:
 
 library: $(OUT)/libneap-sealed.a
@@ -68,7 +69,21 @@ install: library
 	    -e 's|@VERSION@|$(VERSION)|' neap.pc.in | \
 	  install -Dm644 /dev/stdin "$$DESTDIR$$LIBDIR/pkgconfig/neap.pc"
 
+CLI := $(TARGET)/$(PROFILE:dev=debug)/neap
+COMPLETIONS := bash:bash-completion/completions/neap zsh:zsh/site-functions/_neap \
+  fish:fish/vendor_completions.d/neap.fish
+
+cli:
+	cargo build --locked --profile $(PROFILE) --package neap-cli
+
+install-cli: cli
+	install -Dm755 $(CLI) "$$DESTDIR$$PREFIX/bin/neap"
+	for pair in $(COMPLETIONS); do $(CLI) completions $${pair%:*} | \
+	  install -Dm644 /dev/stdin "$$DESTDIR$$PREFIX/share/$${pair#*:}" || exit; done
+
 uninstall:
+	rm -f "$$DESTDIR$$PREFIX/bin/neap" \
+	  $(foreach pair,$(COMPLETIONS),"$$DESTDIR$$PREFIX/share/$(lastword $(subst :, ,$(pair)))")
 	rm -f "$$DESTDIR$$PREFIX/include/neap.h" "$$DESTDIR$$LIBDIR/pkgconfig/neap.pc" \
 	  $(foreach file,libneap.a libneap.so $(SONAME) libneap.so.$(VERSION),"$$DESTDIR$$LIBDIR/$(file)")
 
@@ -93,13 +108,17 @@ demo: $(OUT)/archive
 	@rm -rf $(BUILD)/demo.db
 	@$< $(BUILD)/demo.db "$$DIR" $${LIST:+"$$LIST"}
 
-test: lint test-rust test-c test-bindings
+test: lint test-rust test-cli test-c test-bindings
 
 test-rust:
 	@tools/setup mount
 	cargo test --locked --package neap --package neap-mutants
 	cargo test --locked --lib --features loom concurrency
 	tools/fuzz/run --quick
+
+test-cli:
+	@tools/setup ldb mdb_dump promtool curl script gzip zstd lz4
+	cargo test --locked --package neap-cli --package neap-lines
 
 torture:
 	NEAP_POWER_CUTS=100000 NEAP_KILLS=300 cargo test --locked --test engine -- --nocapture power:: kill::

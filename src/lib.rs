@@ -58,13 +58,14 @@ pub use api::{
     Batch, Change, Db, Entries, Iter, MergeOp, Pinned, Snapshot, Space, Transaction, View,
 };
 pub use clock::Expiry;
+pub use disk::Residency;
 pub use engine::{Candidate, Verdict};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Level};
 pub use feed::{Feed, FeedChange, FeedEntry};
 pub use key::KeyRange;
 pub use maintenance::{Finding, Linking, Loss, Progress, Repaired, repair, repair_with};
-pub use metrics::Collector;
+pub use metrics::{Collector, Sample};
 pub use options::{Compression, Durability, Options, ReadMode, SpaceOptions};
 pub use read::Estimate;
 pub use reclaim::Usage;

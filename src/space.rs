@@ -11,6 +11,7 @@ use crate::clock::Deadline;
 use crate::coding::{Decoder, Encode};
 use crate::id::SpaceId;
 use crate::log::{Op, ValueHead, compression};
+use crate::metrics::Counters;
 use crate::{Candidate, Error, ErrorKind, Expiry, Verdict, limits};
 
 /// The engine's own spaces, which have no name. The first is keyed by `deadline | space | key`,
@@ -69,6 +70,7 @@ pub struct SpaceInfo {
     pub filters_lag: AtomicBool,
     /// How many dead entries scans have had to step over since the space was last purged of them.
     pub wasted_steps: AtomicU64,
+    pub counters: Counters,
 }
 
 impl SpaceInfo {
@@ -86,6 +88,7 @@ impl SpaceInfo {
             unfiltered_keys: 0.into(),
             filters_lag: false.into(),
             wasted_steps: 0.into(),
+            counters: Counters::new(),
         };
         info.configure(stored);
         Arc::new(info)

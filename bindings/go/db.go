@@ -10,7 +10,6 @@ import (
 	"runtime/cgo"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 	"weak"
 )
 
@@ -29,7 +28,7 @@ type DB struct {
 // Open opens the database in the directory path, and recovers it if it was not closed. A missing or
 // empty directory becomes a new database; its parent must exist. The options may be nil.
 //
-// One opener at a time may write, and any number may read while none does. Others get [ErrLocked].
+// One opener at a time may write, and another gets [ErrLocked]. Any number may read beside it.
 func Open(path string, options *Options) (*DB, error) {
 	if errVersion != nil {
 		return nil, errVersion
@@ -131,14 +130,6 @@ func (db *DB) Reclaim() error {
 		return errors.Join(err, *failure)
 	}
 	return err
-}
-
-// Metrics returns the metrics in Prometheus's text format. The module neapprom has a collector.
-func (db *DB) Metrics() (string, error) {
-	defer runtime.KeepAlive(db)
-	return readText(func(buffer unsafe.Pointer, capacity C.size_t, n *C.size_t, e **C.neap_error) C.neap_status {
-		return C.neap_metrics(db.ptr, buffer, capacity, n, e)
-	})
 }
 
 // Usage is bytes on disk. What a write replaces counts as live until background work finds it, so

@@ -111,6 +111,22 @@ static neap_status fetch(neap_status (*call)(neap_db *, void *, size_t, size_t *
   return status;
 }
 
+COMMAND(samples) {
+  neap_samples *samples;
+  neap_status status = neap_samples_take(handle(0, DB), &samples, &err);
+  neap_sample sample;
+  for (size_t i = 0; samples && neap_samples_get(samples, i, &sample, &err) == NEAP_OK; i++) {
+    if (strcmp(sample.name, text(1)) != 0)
+      continue;
+    const char *labels = sample.labels.data;
+    for (size_t at = 0; at < sample.labels.len; at += strlen(labels + at) + 1)
+      say_text(labels + at);
+    say_number((uint64_t)sample.value);
+  }
+  neap_samples_free(samples);
+  return status;
+}
+
 COMMAND(metrics) {
   char *metrics;
   size_t len;

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use super::{Batch, Snapshot, Space, Transaction};
 use crate::engine::{Engine, JobKind};
-use crate::metrics::Call;
+use crate::metrics::{Call, Task};
 use crate::striped::Striped;
 use crate::{
-    Collector, Durability, Error, Feed, Linking, Options, Progress, Result, SpaceOptions, Usage,
-    event, maintenance,
+    Collector, Durability, Error, ErrorKind, Feed, Linking, Options, Progress, Result,
+    SpaceOptions, Usage, event, maintenance,
 };
 
 /// An open database. Clones are handles on the same one, and any thread may use them.
@@ -57,7 +57,7 @@ impl Drop for Owner {
 impl Db {
     /// Opens the database in the directory `path`, and recovers it if it was not closed.
     ///
-    /// Only one opener at a time may write. Any number may share it read-only while none does.
+    /// Only one opener at a time may write. Any number may [read](Options::read_only) beside it.
     pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
         let engine = Engine::open(path.as_ref(), options)?;
         Ok(Self(Striped::new(Handle { _owner: Owner(engine.clone()).into(), engine })))
@@ -125,12 +125,18 @@ impl Db {
         };
         engine.check_open()?;
         self.check_owns(owner, "the batch")?;
-        engine.metrics.call(Call::Commit, |tally| batch.commit(engine, durability, tally))
+        engine.metrics.counters.call(Call::Commit, |tally| {
+            let result = batch.commit(engine, durability);
+            if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict) {
+                tally.conflicted();
+            }
+            result
+        })
     }
 
     /// The database as it is now, for any number of reads across its spaces.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        Snapshot::new(self)
+        self.engine().metrics.counters.call(Call::Snapshot, |_| Snapshot::new(self))
     }
 
     /// Begins an optimistic transaction.
@@ -162,7 +168,7 @@ impl Db {
 
     /// Makes every write that has returned durable.
     pub fn sync(&self) -> Result<()> {
-        self.engine().sync()
+        self.engine().metrics.counters.call(Call::Sync, |_| self.engine().sync())
     }
 
     /// Syncs, and adds every write so far to the index on disk, so that the next open need not
@@ -198,6 +204,7 @@ impl Db {
     /// As [`verify`](Self::verify). `progress` can stop it with
     /// [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn verify_with(&self, mut progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<()> {
+        let _timer = self.engine().metrics.time(Task::Verify);
         maintenance::verify(self.engine(), &mut progress)
     }
 
@@ -219,6 +226,7 @@ impl Db {
         linking: Linking,
         mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<u64> {
+        let _timer = self.engine().metrics.time(Task::Backup);
         maintenance::backup(self.engine(), path.as_ref(), linking, &mut progress)
     }
 

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use super::hold::Hold;
 use super::{Db, View};
 use crate::key::{self, Direction, Gap};
+use crate::metrics::{Call, Holder};
 use crate::read::{Lookahead, Scan};
 use crate::value::Value;
 use crate::version::{Moment, SharedVersion};
@@ -28,7 +30,7 @@ self_cell::self_cell!(
 /// [`prev`](Self::prev) to the last. One that has run off an end comes back in at that end.
 /// For owned entries, use it in a `for` loop.
 pub struct Iter {
-    db: Db,
+    db: Hold,
     walk: OwnedWalk,
     /// The way that `next` goes.
     onward: Direction,
@@ -61,7 +63,7 @@ impl Iter {
             reader.map(|reader| Lookahead::new(Scan::new(reader, range.span())))
         })?;
         Ok(Self {
-            db: view.db.hold(),
+            db: Hold::new(&view.db, Holder::Iterator),
             walk,
             onward: Direction::Forward,
             keys_only: false,
@@ -225,7 +227,9 @@ impl Iter {
     }
 
     fn start(&mut self, gap: Option<Gap<'_>>, direction: Direction) {
-        self.walk.with_dependent_mut(|_, walk| walk.seek(gap, direction));
+        self.walk.with_dependent_mut(|_, walk| {
+            walk.reader().space().counters.call(Call::Seek, |_| walk.seek(gap, direction));
+        });
         self.walking = Some(direction);
     }
 

@@ -2,6 +2,7 @@
 
 mod batch;
 mod db;
+mod hold;
 mod iter;
 mod merge;
 mod pinned;

@@ -62,7 +62,7 @@ impl Space {
             (key.as_ref(), operand.as_ref(), self.db.engine(), &**self.info);
         op.check(key, operand)?;
         let mut result = Vec::new();
-        engine.metrics.call(Call::Merge, |_| {
+        space.counters.call(Call::Merge, |_| {
             engine.warm([(space.id, key)].into_iter())?;
             engine.commit_computed([space], engine.durability, |head, draft| {
                 let deadline;
@@ -166,14 +166,14 @@ impl Space {
 
     fn write(&self, call: Call, op: Op<'_>, value: &[u8]) -> Result<()> {
         let engine = self.db.engine();
-        engine.metrics.call(call, |tally| {
-            engine.prefetch(|version| version.prefetch_write(self.id, op));
+        self.info.counters.call(call, |_| {
+            engine.peek(|version| version.prefetch_write(self.id, op));
             let (mut table, mut sums) = (SmallVec::<u8, 512>::new(), SmallVec::<u32, 16>::new());
             op.encode(self.id, &mut table);
             log::value::sums(value).for_each(|sum| sums.push(sum));
             let lens = [value.len() as u32];
             let commit = Commit::new((&table, 1), value, &lens, &sums);
-            engine.commit(&commit, [&**self.info], engine.durability, tally).map(drop)
+            engine.commit(&commit, [&**self.info], engine.durability).map(drop)
         })
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Db, Iter, Pinned};
+use super::{Db, Iter, Pinned, Snapshot};
 use crate::id::SpaceId;
 use crate::log;
 use crate::metrics::{Answer, Call, Tally};
@@ -24,7 +24,7 @@ pub struct View {
     pub(super) db: Db,
     pub(super) id: SpaceId,
     pub(super) info: Arc<Striped<Arc<SpaceInfo>>>,
-    pub(super) snapshot: Option<(SharedVersion, Moment)>,
+    pub(super) snapshot: Option<Snapshot>,
 }
 
 impl View {
@@ -153,10 +153,10 @@ impl View {
     ) -> Result<()> {
         let keys = keys.iter().map(AsRef::as_ref);
         keys.clone().try_for_each(limits::check_key)?;
-        self.db.engine().metrics.call(Call::GetMany, |tally| {
+        self.info.counters.call(Call::GetMany, |tally| {
             self.read(|reader| {
                 reader.fixed().find_many(keys, |found| {
-                    Ok(visit(reader.load(count(tally, found))?.as_deref()))
+                    Ok(visit(reader.load(count(tally, found, true))?.as_deref()))
                 })
             })
         })
@@ -164,7 +164,7 @@ impl View {
 
     /// An iterator over `range`, which sees this moment for as long as it lives.
     pub fn iter(&self, range: impl Into<KeyRange>) -> Result<Iter> {
-        self.db.engine().metrics.call(Call::Iter, |_| {
+        self.info.counters.call(Call::Iter, |_| {
             self.with_version(|version, moment| {
                 Iter::new(self, version.hold(), moment, range.into())
             })
@@ -187,7 +187,7 @@ impl View {
             let (version, moment) = self
                 .snapshot
                 .as_ref()
-                .map_or((latest, None), |(version, moment)| (version, Some(*moment)));
+                .map_or((latest, None), |Snapshot(held)| (&held.version, Some(held.moment)));
             read(version, moment)
         })
     }
@@ -215,9 +215,10 @@ impl View {
         read: impl for<'a> FnOnce(Reader<'a>, ReadValue<'a>) -> Result<T>,
     ) -> Result<T> {
         limits::check_key(key)?;
-        self.db.engine().metrics.call(call, |tally| {
+        self.info.counters.call(call, |tally| {
             self.read(|reader| {
-                read(reader, count(tally, reader.find_for(key, matches!(call, Call::Get))?))
+                let is_read = matches!(call, Call::Get);
+                read(reader, count(tally, reader.find_for(key, is_read)?, is_read))
             })
         })
     }
@@ -231,13 +232,17 @@ impl View {
     }
 }
 
+/// Counts a lookup, whose value `is_read` or not.
 #[inline(always)]
-fn count<'a>(tally: &Tally, found: Found<'a>) -> ReadValue<'a> {
+fn count<'a>(tally: &Tally, found: Found<'a>, is_read: bool) -> ReadValue<'a> {
     tally.answered(match (found.layer, &found.value) {
-        (Layer::None, _) => Answer::Filter,
-        (Layer::Delta(_), _) => Answer::Memory,
+        (Layer::None, _) => Answer::AbsentByFilter,
+        (Layer::Delta(_), Value::Deleted) => Answer::AbsentInMemory,
+        (Layer::Delta(_), _) => Answer::InMemory,
+        (Layer::Run(_), Value::Deleted) => Answer::AbsentInIndex,
         (Layer::Run(_), Value::Inline(_)) => Answer::Inline,
-        (Layer::Run(_), _) => Answer::Index,
+        (Layer::Run(_), Value::Logged(_)) if is_read => Answer::InLog,
+        (Layer::Run(_), Value::Logged(_)) => Answer::InIndex,
     });
     found.value
 }

@@ -60,6 +60,11 @@ impl Delta {
         Self { arena: generation.arena().clone(), table, erasures, nodes, order }
     }
 
+    /// What tells its generation from others and orders them, and the memory charged for that.
+    pub fn generation_memory(&self) -> (Sequence, usize) {
+        (self.arena.base, self.arena.charge.bytes())
+    }
+
     pub fn key_count(&self) -> usize {
         self.nodes.count.load(Relaxed) as usize
     }

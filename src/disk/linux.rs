@@ -24,14 +24,14 @@ impl Disk for SystemDisk {
         }
     }
 
-    fn open_directory(&self, path: &Path, access: Access) -> io::Result<Box<dyn Directory>> {
+    fn open_directory(&self, path: &Path, lock: Option<Access>) -> io::Result<Box<dyn Directory>> {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let directory = rustix::fs::open(path, flags, Mode::empty())?;
-        let lock = match access {
+        let lock = lock.map(|access| match access {
             Access::Read => FlockOperation::NonBlockingLockShared,
             Access::Write => FlockOperation::NonBlockingLockExclusive,
-        };
-        rustix::fs::flock(&directory, lock)?;
+        });
+        lock.map(|lock| rustix::fs::flock(&directory, lock)).transpose()?;
         Ok(Box::new(SystemDirectory(directory.into())))
     }
 

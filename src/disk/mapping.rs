@@ -1,8 +1,10 @@
 //! A file mapped into memory.
 
+use std::ops::Range;
 use std::{fs, io, ptr, slice};
 
 use memmap2::{Advice, MmapOptions, MmapRaw};
+use rustix::param::page_size;
 
 use super::Access;
 
@@ -59,15 +61,39 @@ impl Mapping {
         self.advise(Advice::PopulateRead, offset, len);
     }
 
-    /// Whether the page at `offset` is in the page cache.
+    /// Whether the page at `offset` is in the page cache. Past the end, none is missing.
     pub(crate) fn is_resident(&self, offset: usize) -> bool {
-        let page = offset - offset % rustix::param::page_size();
-        let mut state = 1;
-        if page < self.0.len() {
-            // SAFETY: the page lies inside the mapping, and one page's state fills one byte.
-            unsafe { libc::mincore(self.0.as_mut_ptr().add(page).cast(), 1, &mut state) };
+        let mut state = [1];
+        self.page_states(offset, &mut state);
+        state[0] & 1 == 1
+    }
+
+    /// How many bytes of `range`, which starts at a page, are in the page cache.
+    pub(crate) fn resident_bytes(&self, range: Range<usize>) -> usize {
+        const PAGES_PER_CALL: usize = 4096;
+        let (page_bytes, end) = (page_size(), range.end.min(self.0.len()));
+        let count = |start: usize| {
+            let states =
+                &mut [0; PAGES_PER_CALL][..(end - start).div_ceil(page_bytes).min(PAGES_PER_CALL)];
+            self.page_states(start, states);
+            let pages = (start..end).step_by(page_bytes).zip(states);
+            pages
+                .map(|(page, state)| usize::from(*state & 1) * page_bytes.min(end - page))
+                .sum::<usize>()
+        };
+        (range.start..end).step_by(PAGES_PER_CALL * page_bytes).map(count).sum()
+    }
+
+    /// Sets the low bit of each of `states` to whether a page from `offset` on is cached.
+    fn page_states(&self, offset: usize, states: &mut [u8]) {
+        let page = offset - offset % page_size();
+        let len = (states.len() * page_size()).min(self.0.len().saturating_sub(page));
+        if len > 0 {
+            // SAFETY: the pages lie inside the mapping, and each one's state fills one byte.
+            unsafe {
+                libc::mincore(self.0.as_mut_ptr().add(page).cast(), len, states.as_mut_ptr())
+            };
         }
-        state & 1 == 1
     }
 
     fn advise(&self, advice: Advice, offset: usize, len: usize) {

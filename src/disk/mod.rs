@@ -4,6 +4,7 @@
 mod linux;
 mod mapping;
 mod memory;
+mod residency;
 
 use std::any::Any;
 use std::io;
@@ -12,6 +13,7 @@ use std::path::Path;
 pub use linux::{SystemDisk, is_media_error};
 pub use mapping::Mapping;
 pub use memory::{ProcessByte, prefetch, prefetch_at, reserve};
+pub use residency::Residency;
 
 /// What an opener means to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +29,9 @@ pub trait Disk: Send + Sync {
     /// Creates the directory if it is missing. Its parent must exist.
     fn create_directory(&self, path: &Path) -> io::Result<()>;
 
-    /// Opens and locks a directory: alone to write, or beside other readers to read.
+    /// Opens a directory, and takes a `lock` on it: alone to write, or beside other readers to read.
     /// Fails with `WouldBlock` if the lock is held.
-    fn open_directory(&self, path: &Path, access: Access) -> io::Result<Box<dyn Directory>>;
+    fn open_directory(&self, path: &Path, lock: Option<Access>) -> io::Result<Box<dyn Directory>>;
 
     /// A number that no other database, and no other opening of one, shares.
     fn random_seed(&self) -> io::Result<u64>;

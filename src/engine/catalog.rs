@@ -79,7 +79,7 @@ impl Engine {
     pub(super) fn commit_alone(&self, space: SpaceId, op: Op<'_>, value: &[u8]) -> Result<()> {
         let mut draft = Draft::default();
         draft.push(space, op, value);
-        self.commit(&draft.to_commit(), [], Durability::Synced, self.metrics.tally()).map(drop)
+        self.commit(&draft.to_commit(), [], Durability::Synced).map(drop)
     }
 }
 

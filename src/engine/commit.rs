@@ -11,8 +11,8 @@ use parking_lot::MutexGuard;
 use super::{Engine, Head, Writer, expiry};
 use crate::clock::NEVER;
 use crate::id::{Sequence, SpaceId};
-use crate::log::{Commit, Draft};
-use crate::metrics::{Tally, Written};
+use crate::log::{Commit, Draft, Frame, Op};
+use crate::metrics::{Counters, Wait, Written};
 use crate::read::Reader;
 use crate::space::SpaceInfo;
 use crate::version::Version;
@@ -21,11 +21,11 @@ use crate::{Durability, Error, ErrorKind, Result};
 pub(super) type WriterGuard<'a> = MutexGuard<'a, Option<Writer>>;
 
 impl Engine {
-    /// Lets a writer start loading what its commit will need, as early as it can.
+    /// Shows `look` the current version, unless the database is closed.
     #[inline]
-    pub fn prefetch(&self, prefetch: impl FnOnce(&Version)) {
+    pub fn peek(&self, look: impl FnOnce(&Version)) {
         if let Some(version) = &*self.version.load() {
-            prefetch(version);
+            look(version);
         }
     }
 
@@ -36,15 +36,14 @@ impl Engine {
         commit: &Commit<'_>,
         targets: impl IntoIterator<Item = &'a SpaceInfo> + Clone,
         durability: Durability,
-        tally: &Tally,
     ) -> Result<Sequence> {
         self.check_writable()?;
         self.keep_pace_with_filters(targets.clone(), commit.op_count());
-        let mut guard = self.writer.lock();
+        let mut guard = self.metrics.wait_for_lock(|| self.writer.lock());
         loop {
             self.usable(&mut guard, targets.clone())?;
             if self.clear_the_way(&mut guard, commit, targets.clone())? {
-                return self.append(guard, commit, durability, tally);
+                return self.append(guard, commit, targets, durability);
             }
         }
     }
@@ -60,8 +59,8 @@ impl Engine {
     ) -> Result<Sequence> {
         self.check_writable()?;
         self.keep_pace_with_filters(targets.clone(), 1);
-        let (mut draft, tally) = (Draft::default(), self.metrics.tally());
-        let mut guard = self.writer.lock();
+        let mut draft = Draft::default();
+        let mut guard = self.metrics.wait_for_lock(|| self.writer.lock());
         loop {
             let writer = self.usable(&mut guard, targets.clone())?;
             draft.clear();
@@ -76,7 +75,7 @@ impl Engine {
             }
             let commit = draft.to_commit();
             if self.clear_the_way(&mut guard, &commit, targets.clone())? {
-                return self.append(guard, &commit, durability, tally);
+                return self.append(guard, &commit, targets, durability);
             }
         }
     }
@@ -96,11 +95,13 @@ impl Engine {
             let now = self.clock.now();
             if expiry::owes_a_step(writer, now) {
                 // The job reports what goes wrong with this.
-                let _ = MutexGuard::unlocked(guard, || self.stall(|| self.expiry_step(now)));
+                let _ = MutexGuard::unlocked(guard, || {
+                    self.stall(Wait::Expiry, || self.expiry_step(now))
+                });
                 return Ok(false);
             }
             if expiry::would_be_hidden(writer, commit, now) {
-                let expire = || self.stall(|| self.expire_keys_of(commit));
+                let expire = || self.stall(Wait::Expiry, || self.expire_keys_of(commit));
                 return MutexGuard::unlocked(guard, expire).map(|()| false);
             }
         }
@@ -137,12 +138,12 @@ impl Engine {
 
     /// Commits under a lock that was held since the writer was found to have room.
     #[inline]
-    fn append(
+    fn append<'a>(
         &self,
         mut guard: WriterGuard<'_>,
         commit: &Commit<'_>,
+        targets: impl IntoIterator<Item = &'a SpaceInfo>,
         durability: Durability,
-        tally: &Tally,
     ) -> Result<Sequence> {
         let writer = guard.as_mut().expect("the caller has checked");
         let (sequence, strides) = (writer.head.sequence + 1, writer.tail.strides());
@@ -179,11 +180,20 @@ impl Engine {
             drop(guard);
         }
 
-        tally.wrote(Written::Log, frame.end - frame.offset);
+        let mut targets = targets.into_iter();
+        match (targets.next(), targets.next()) {
+            (Some(only), None) => count_bytes(&frame, |_| &only.counters),
+            _ => self.peek(|version| count_bytes(&frame, |id| self.counters(version, id))),
+        }
         if !is_visible {
             self.make_visible(sequence, awaited)?;
         }
         Ok(sequence)
+    }
+
+    /// Those of a space, or of the database if the space is gone.
+    pub(super) fn counters<'a>(&'a self, version: &'a Version, space: SpaceId) -> &'a Counters {
+        version.spaces.get(&space).map_or(&self.metrics.counters, |space| &space.info.counters)
     }
 
     /// Shows readers the commits up to `sequence`, once those up to `awaited` are durable.
@@ -231,6 +241,15 @@ impl Engine {
     pub fn last_visible(&self) -> Result<Sequence> {
         self.check_writable()?;
         Ok(self.visible.load(Acquire))
+    }
+}
+
+#[inline]
+fn count_bytes<'a>(frame: &Frame<'_>, counters: impl Fn(SpaceId) -> &'a Counters) {
+    for (space, op, bytes) in frame.op_sizes() {
+        let is_record = matches!(op, Op::Put(..) | Op::DefineSpace(..));
+        let kind = if is_record { Written::Record } else { Written::Tombstone };
+        counters(space).tally().wrote(kind, bytes);
     }
 }
 

@@ -20,6 +20,7 @@ use crate::index::{Run, shard};
 use crate::key::{self, Direction, Span};
 use crate::log::{Commit, Draft, Op, Ops, ValueHead, value};
 use crate::manifest::Manifest;
+use crate::metrics::Task;
 use crate::read::{Found, Reader, Scan};
 use crate::space::DEADLINES;
 use crate::value::Value;
@@ -152,6 +153,7 @@ impl Engine {
         // Its files must be able to go while the commit waits for space.
         drop(version);
         if !due.is_empty() {
+            let _timer = self.metrics.time(Task::Expiry);
             let (mut done, mut log) = (0, ExpiryLog { announced_bytes: 0, damage: None });
             let mut commit = |step_bytes, unwatched_bytes| {
                 log.announced_bytes = self.announced_bytes(unwatched_bytes);

@@ -13,6 +13,7 @@ use super::Engine;
 use crate::id::SpaceId;
 use crate::key::{self, Direction, Gap, Span};
 use crate::log::{Draft, Op};
+use crate::metrics::Task;
 use crate::read::{Reader, Scan};
 use crate::space::{Filter, SpaceInfo};
 use crate::value::Value;
@@ -111,6 +112,7 @@ impl Engine {
             return Ok(None);
         };
         self.filter_pace.is_busy.store(true, Relaxed);
+        let _timer = self.metrics.time(Task::Filter);
         let result = self.advance_pass(&mut current);
         *pass = Some(current).filter(|pass| !matches!(pass.stage, Stage::Done));
         result.map(|()| Some(Duration::ZERO))

@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::Engine;
 use super::filter::{KEYS_PER_WRITE, STEP_KEYS, has_rules};
 use crate::Result;
+use crate::metrics::Wait;
 use crate::space::SpaceInfo;
 
 const WRITES_PER_STEP: i64 = STEP_KEYS as i64 / KEYS_PER_WRITE as i64;
@@ -75,7 +76,9 @@ impl Engine {
         let must_wait = |_: &usize| {
             credit.load(Relaxed) < 0 && is_busy.load(Relaxed) && self.check_open().is_ok()
         };
-        self.stall(|| (0..MAX_NAPS).take_while(must_wait).for_each(|_| thread::sleep(NAP)));
+        self.stall(Wait::Filter, || {
+            (0..MAX_NAPS).take_while(must_wait).for_each(|_| thread::sleep(NAP))
+        });
         credit.fetch_max(0, Relaxed);
     }
 }

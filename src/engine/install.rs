@@ -14,7 +14,7 @@ use super::head::Frozen;
 use super::shortage::last_resort_bytes;
 use super::{Engine, expiry};
 use crate::id::{FileId, IdSet, Sequence, SpaceId};
-use crate::index::{self, Chore, Mover, Rewriter, Rewritten};
+use crate::index::{self, Chore, Mover, Rewriter, Rewritten, Run};
 use crate::manifest::{Manifest, SegmentRecord, Spaces};
 use crate::metrics::Written;
 use crate::reclaim::{self, Ledger, Survey};
@@ -92,14 +92,19 @@ impl Engine {
         let _guard = self.fail_on_panic();
         let old = self.with_manifest(|manifest| Ok(manifest.clone()))?;
         let (mut spaces, chores) = plan(old.spaces.clone());
+        let first_new_file = self.folder.next_id();
         let rewritten = self.rewrite(work, &old, &chores, absorbed.is_some())?;
         drop(chores);
+        let count = |space, kind, bytes| {
+            self.peek(|version| self.counters(version, space).tally().wrote(kind, bytes));
+        };
         for (id, shards) in rewritten.spaces {
+            let new_runs = shards.runs().filter(|run| run.file().id() >= first_new_file);
+            count(id, Written::Index, new_runs.map(Run::stored_bytes).sum());
             spaces.get_mut(&id).expect("chores are for the plan's spaces").shards = shards.into();
         }
-        let (mut survivors, tally) = (Vec::new(), self.metrics.tally());
+        let mut survivors = Vec::new();
         for written in rewritten.written {
-            tally.wrote(Written::Index, written.index_bytes);
             written.damage.iter().for_each(|error| self.report(Level::Error, error));
             for (segment, error) in &written.moved.damaged {
                 work.victims.remove(segment);
@@ -109,7 +114,9 @@ impl Engine {
             }
             survivors.extend(written.moved.survivors);
         }
-        tally.wrote(Written::Moved, survivors.iter().map(|(file, _)| file.size()).sum());
+        for (&id, &bytes) in survivors.iter().flat_map(|(_, contents)| &contents.value_bytes) {
+            count(id, Written::Moved, bytes as usize);
+        }
 
         // The index must never be ahead of the log that it points into. Recovery will not look at
         // those segments again, so they must be cut to size too.

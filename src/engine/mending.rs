@@ -86,7 +86,7 @@ impl Engine {
     fn log_deadlines_of(&self, space: SpaceId, run: &Run, lost: &KeySet) -> Result<()> {
         let mut draft = Draft::default();
         let commit = |draft: &mut Draft| {
-            self.commit(&draft.to_commit(), [], Durability::Buffered, self.metrics.tally())?;
+            self.commit(&draft.to_commit(), [], Durability::Buffered)?;
             draft.clear();
             Ok(())
         };

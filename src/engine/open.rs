@@ -16,7 +16,7 @@ use super::jobs::Jobs;
 use super::{Engine, Writer, state};
 use crate::clock::Clock;
 use crate::delta::Need;
-use crate::disk::ProcessByte;
+use crate::disk::{Access, ProcessByte};
 use crate::event::Events;
 use crate::folder::{Folder, StoredFile, name};
 use crate::id::FileId;
@@ -29,6 +29,7 @@ use crate::{Error, ErrorKind, Level, Options, Resources, Result};
 /// A process that writes a little and ends without closing leaves a small segment to replay.
 /// Past this many, opening checkpoints them.
 const MAX_LEFTOVER_SEGMENTS: usize = 16;
+const MAX_ATTEMPTS_BESIDE_WRITER: usize = 1000;
 
 impl Engine {
     pub fn open(path: &Path, options: Options) -> Result<Arc<Self>> {
@@ -46,7 +47,9 @@ impl Engine {
             ProcessByte::new(state::OPEN).map_err(|cause| Error::io("open", path, cause))?;
         let create = options.create && !options.read_only;
         let jobs = Jobs::new(&resources, options.is_stepped);
-        let folder = Folder::open(path, &options, jobs.index.clone())?;
+        // A reader takes no lock, so that it neither waits for a writer nor keeps one out.
+        let lock = (!options.read_only).then_some(Access::Write);
+        let folder = Folder::open(path, &options, lock, jobs.index.clone())?;
         if !options.is_unfinished && folder.has(name::UNFINISHED)? {
             let message = format!("{path:?} is a backup or a repair that was not finished");
             return Err(Error::invalid(message));
@@ -55,7 +58,7 @@ impl Engine {
         let engine = Arc::new(Self {
             state,
             version: Arc::default(),
-            metrics: Metrics::new(path),
+            metrics: Metrics::new(),
             folder,
             durability: options.durability,
             clock: Arc::new(Clock::new(options.time)),
@@ -63,7 +66,7 @@ impl Engine {
             disk: options.disk,
             feed_retention: options.feed_retention,
             sizes,
-            budget: resources.budget,
+            budget: resources.budget.account().into(),
             events: Events::new(path.into(), options.listener, jobs.index.clone()),
             writer: CachePadded::default(),
             commit_made: Default::default(),
@@ -89,12 +92,31 @@ impl Engine {
             jobs,
         });
 
-        let replayed =
-            engine.catching_panics(|| engine.recover(create)).inspect_err(|_| engine.release())?;
+        let recover = || {
+            if engine.read_only { engine.recover_beside_writer() } else { engine.recover(create) }
+        };
+        let replayed = engine.catching_panics(recover).inspect_err(|_| engine.release())?;
         engine.metrics.opened(start.elapsed(), replayed);
         let message = format!("opened in {:.1?}, replaying {replayed} commits", start.elapsed());
         engine.events.emit(Level::Info, &message);
         Ok(engine)
+    }
+
+    /// A writer may replace the manifest and remove files before they have all been opened. That
+    /// looks like damage, but to an earlier manifest than is there afterwards.
+    fn recover_beside_writer(self: &Arc<Self>) -> Result<u64> {
+        let manifest = || self.folder.read(name::MANIFEST).ok();
+        for _ in 0..MAX_ATTEMPTS_BESIDE_WRITER {
+            let before = manifest();
+            match self.recover(false) {
+                Err(error) if error.kind() == ErrorKind::Corrupt && manifest() != before => {
+                    self.folder.close_descriptors();
+                }
+                result => return result,
+            }
+        }
+        let message = format!("{:?} changes too fast to be opened", self.folder.path());
+        Err(Error::new(ErrorKind::Locked, message))
     }
 
     /// Returns the number of commits replayed.
@@ -103,7 +125,7 @@ impl Engine {
         self.clock.note_passed(manifest.time_floor);
         let empty = Version::new(manifest.hasher(), self.clock.clone(), self.visible.clone());
         let mut head = Head::new(&manifest, (empty, &self.version), &self.budget, &self.sizes)?;
-        let replay = replay(&manifest, &mut head)?;
+        let replay = replay(&manifest, &mut head, self.read_only)?;
         head.retract_dropped();
         self.visible.store(replay.sequence, Release);
         // Before anything on disk changes, since this too may find damage.
@@ -159,7 +181,7 @@ impl Engine {
 }
 
 /// Applies to `head` the commits that follow the manifest.
-fn replay(manifest: &Manifest, head: &mut Head) -> Result<Replay> {
+fn replay(manifest: &Manifest, head: &mut Head, beside_a_writer: bool) -> Result<Replay> {
     /// Frames wait in a queue while their hash slots are fetched.
     const QUEUED_FRAMES: usize = 8;
     fn apply(head: &mut Head, frame: &Frame<'_>) -> Result<()> {
@@ -176,9 +198,11 @@ fn replay(manifest: &Manifest, head: &mut Head) -> Result<Replay> {
         Err(head.version.segments[&frame.segment].corrupt(detail))
     }
 
-    let segments: Vec<_> = manifest.log().map(|segment| segment.file.clone()).collect();
+    let segments = manifest.log().map(|segment| segment.file.clone());
+    let replay = Replay::new(segments, manifest.replay_from)?;
+    let sources = replay.sources(beside_a_writer)?;
     let mut queue = VecDeque::with_capacity(QUEUED_FRAMES + 1);
-    let replay = Replay::run(&segments, manifest.replay_from, |frame| {
+    let replay = replay.run(&sources, |frame| {
         head.version.prefetch_writes(&frame.table);
         queue.push_back(frame);
         let due = (queue.len() > QUEUED_FRAMES).then(|| queue.pop_front()).flatten();

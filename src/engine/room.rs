@@ -11,6 +11,7 @@ use super::shortage::{is_no_space, stores_nothing};
 use super::{Engine, Writer};
 use crate::delta::Need;
 use crate::log::Commit;
+use crate::metrics::Wait;
 use crate::{Result, event};
 
 /// With this many full segments unsynced, writers sync them before starting another.
@@ -35,14 +36,16 @@ impl Engine {
                 writer.paused_until = None;
                 return Ok(false);
             };
-            MutexGuard::unlocked(guard, || self.stall(|| thread::sleep(pause)));
+            MutexGuard::unlocked(guard, || self.stall(Wait::Pacing, || thread::sleep(pause)));
             Ok(true)
         } else if is_full && writer.head.frozen.is_empty() {
             self.freeze(writer, need(commit)).map(|()| false)
         } else if is_full {
-            MutexGuard::unlocked(guard, || self.stall(|| self.help_checkpoint())).map(|()| true)
+            MutexGuard::unlocked(guard, || self.stall(Wait::Checkpoint, || self.help_checkpoint()))
+                .map(|()| true)
         } else if writer.tail.sealed_count() >= MAX_UNSYNCED_SEGMENTS {
-            MutexGuard::unlocked(guard, || self.stall(|| self.sync_log())).map(|()| true)
+            MutexGuard::unlocked(guard, || self.stall(Wait::Writeback, || self.sync_log()))
+                .map(|()| true)
         } else {
             self.find_segment(guard, commit)
         }
@@ -51,21 +54,21 @@ impl Engine {
     /// Starts a segment for `commit`, or makes space for one. Returns whether it released the lock.
     fn find_segment(&self, guard: &mut WriterGuard<'_>, commit: &Commit<'_>) -> Result<bool> {
         let writer = guard.as_mut().expect("the caller has checked");
-        let started = self.start_segment(writer, commit.frame_len());
+        let started =
+            self.metrics.wait(Wait::Segment, || self.start_segment(writer, commit.frame_len()));
         if !is_no_space(&started) {
             return started.map(|()| false);
         }
         let failed_at = writer.head.sequence;
-        MutexGuard::unlocked(guard, || self.stall(|| self.find_room_for(commit, failed_at)))
-            .map(|()| true)
+        MutexGuard::unlocked(guard, || {
+            self.stall(Wait::DiskSpace, || self.find_room_for(commit, failed_at))
+        })
+        .map(|()| true)
     }
 
     /// Has a writer wait for background work, or do some of it.
-    pub(super) fn stall<T>(&self, wait: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let result = event::deferring(wait);
-        self.metrics.stalled(start.elapsed());
-        result
+    pub(super) fn stall<T>(&self, reason: Wait, wait: impl FnOnce() -> T) -> T {
+        self.metrics.wait(reason, || event::deferring(wait))
     }
 
     /// Ends the generation and has it checkpointed.

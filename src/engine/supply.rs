@@ -9,6 +9,7 @@ use super::shortage::is_no_space;
 use super::{Engine, Writer};
 use crate::Result;
 use crate::log::Segment;
+use crate::metrics::Task;
 
 const MAX_SEGMENT_BYTES: usize = 1 << 30;
 
@@ -115,6 +116,7 @@ impl Engine {
     }
 
     fn create_segment(&self, size: usize, frame_len: usize) -> Result<Arc<Segment>> {
+        let _timer = self.metrics.time(Task::Segment);
         let salt = self.with_manifest(|manifest| Ok(manifest.salt()))?;
         let segment = Segment::create(&self.folder, salt, size, frame_len)?;
         self.with_manifest(|manifest| {

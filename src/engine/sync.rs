@@ -120,7 +120,7 @@ impl Engine {
             self.with_writer(|writer| Ok((writer.head.sequence, writer.tail.take_unsynced())))?;
         let timer = self.metrics.time(Task::Sync);
         unsynced.sync(marked).map_err(|error| self.folder.fail(error))?;
-        timer.observe_duration();
+        drop(timer);
 
         let commits = sequence - self.durable.load(Acquire);
         if commits == 0 {

@@ -53,6 +53,7 @@ impl Engine {
     /// Gives back every dead byte that no reader holds.
     pub fn reclaim(&self) -> Result<()> {
         self.check_writable()?;
+        let _timer = self.metrics.time(Task::Reclaim);
         loop {
             let dropped = self.expire_all().and_then(|()| self.filter_all());
             if !is_no_space(&dropped) {
@@ -287,15 +288,13 @@ impl Engine {
     pub fn usage(&self) -> Result<IdMap<SpaceId, Usage>> {
         self.check_open()?;
         event::refuse_in_callback()?;
-        let (manifest, unindexed) = self.with_writer(|writer| {
-            let manifest = self.with_manifest(|manifest| Ok(manifest.clone()))?;
+        // In this order, because a generation enters the manifest before it leaves the head.
+        let mut unindexed: Vec<_> = self.with_writer(|writer| {
             let frozen = writer.head.frozen.iter().flat_map(|frozen| &frozen.written);
-            let written = frozen.chain(&writer.head.written);
-            let unindexed =
-                written.filter(|(_, contents)| contents.last > manifest.replay_from.sequence);
-            let unindexed: Vec<_> = unindexed.cloned().collect();
-            Ok((manifest, unindexed))
+            Ok(frozen.chain(&writer.head.written).cloned().collect())
         })?;
+        let manifest = self.with_manifest(|manifest| Ok(manifest.clone()))?;
+        unindexed.retain(|(_, contents)| contents.last > manifest.replay_from.sequence);
         let ledger = Ledger::new(&manifest.spaces);
         reclaim::usage_by_space(self.survey(&manifest, &ledger), &unindexed, &self.retired.lock())
     }

@@ -1,13 +1,12 @@
 //! The database.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::ptr::null;
 
 use super::config::neap_config;
 use super::error::neap_error;
 use super::error::neap_status::{self, *};
 use super::guard::{free, guard, quietly, silence_panics};
-use super::packer::Packer;
 use super::pointer::{self, Handle, Out, give, handle};
 use crate::Db;
 
@@ -25,8 +24,8 @@ impl Handle for neap_db {
 /// Opens the database in the directory `path`, and recovers it if it was not closed.
 ///
 /// A missing or empty directory becomes a new database; its parent must exist. One that holds
-/// something else is refused. Only one opener at a time may write, and any number may read while
-/// none does; others get NEAP_LOCKED. The options, with the default first:
+/// something else is refused. Only one opener at a time may write; another gets NEAP_LOCKED. Any
+/// number may read beside it. The options, with the default first:
 ///
 ///   create=true|false           With false, a missing database is NEAP_NOT_FOUND.
 ///   durability=synced|buffered  When a write returns, it is on disk; or it survives the death of
@@ -35,7 +34,8 @@ impl Handle for neap_db {
 ///   memory_budget=256MiB        The most heap to use, in B, KiB, MiB or GiB.
 ///   read_mode=mapped|pread      With pread, reads are slower, but a media error is NEAP_IO rather
 ///                               than SIGBUS.
-///   read_only=false|true        With true, nothing on disk is created or changed.
+///   read_only=false|true        With true, nothing on disk is created or changed, and the
+///                               database is seen as it was at one moment of opening.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_open(
     path: *const c_char,
@@ -105,24 +105,6 @@ pub unsafe extern "C" fn neap_settle(db: *mut neap_db, err: *mut *mut neap_error
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_reclaim(db: *mut neap_db, err: *mut *mut neap_error) -> neap_status {
     run(db, err, Db::reclaim)
-}
-
-/// Copies the metrics, in Prometheus's text format and without a NUL, to `buffer`.
-///
-/// Sets *len on NEAP_OK and on NEAP_BUFFER_TOO_SMALL. The text grows with the counts, so leave some
-/// room when you try again.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn neap_metrics(
-    db: *mut neap_db,
-    buffer: *mut c_void,
-    capacity: usize,
-    len: *mut usize,
-    err: *mut *mut neap_error,
-) -> neap_status {
-    guard(db, err, || {
-        let (packer, len) = (Packer::new(buffer, capacity)?, Out::new("len", len)?);
-        Ok(packer.answer(handle(db)?.0.metrics()?.to_text().as_bytes(), len))
-    })
 }
 
 /// Syncs, checkpoints and releases the directory; see convention 5. A failure to do the first two

@@ -52,3 +52,4 @@ mod consumer;
 
 // Whole databases.
 mod maintenance;
+mod metrics;

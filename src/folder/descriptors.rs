@@ -6,30 +6,42 @@ use parking_lot::Mutex;
 
 use super::{FileName, Folder};
 use crate::disk::{Access, File};
-use crate::id::FileId;
+use crate::id::{FileId, IdMap};
 use crate::{ErrorKind, Result};
 
 const SLOTS: usize = 128;
 
 type Slot = Mutex<Option<(FileId, Arc<dyn File>)>>;
 
-pub struct Descriptors([Slot; SLOTS]);
+pub struct Descriptors {
+    slots: [Slot; SLOTS],
+    /// Those that could not be opened again, because a writer may remove their files.
+    pinned: Mutex<IdMap<FileId, Arc<dyn File>>>,
+}
 
 impl Descriptors {
     pub fn new() -> Self {
-        Self([const { Mutex::new(None) }; SLOTS])
+        Self { slots: [const { Mutex::new(None) }; SLOTS], pinned: Mutex::default() }
     }
 
     fn slot(&self, id: FileId) -> &Slot {
-        &self.0[id.0 as usize % SLOTS]
+        &self.slots[id.0 as usize % SLOTS]
     }
 
     pub fn close(&self, id: FileId) {
         self.slot(id).lock().take_if(|(own, _)| *own == id);
     }
 
-    pub fn close_all(&self) {
-        self.0.iter().for_each(|slot| drop(slot.lock().take()));
+    pub fn pin(&self, id: FileId, file: Box<dyn File>) {
+        self.pinned.lock().insert(id, file.into());
+    }
+
+    pub fn close_unpinned(&self) {
+        self.slots.iter().for_each(|slot| drop(slot.lock().take()));
+    }
+
+    pub fn close_pinned(&self) {
+        self.pinned.lock().clear();
     }
 }
 
@@ -38,7 +50,7 @@ impl Folder {
         match self.kept_descriptor(name) {
             // The kept ones may be what has used up the process's limit.
             Err(error) if error.kind() == ErrorKind::Io => {
-                self.descriptors.close_all();
+                self.descriptors.close_unpinned();
                 self.kept_descriptor(name)
             }
             file => file,
@@ -50,7 +62,9 @@ impl Folder {
         match &*slot {
             Some((id, file)) if *id == name.id => Ok(file.clone()),
             _ => {
-                let file = self.open_numbered(name, Access::Read)?.into();
+                let pinned = self.descriptors.pinned.lock().get(&name.id).cloned();
+                let open = || self.open_numbered(name, Access::Read).map(Arc::from);
+                let file = pinned.map_or_else(open, Ok)?;
                 Ok(slot.insert((name.id, file)).1.clone())
             }
         }

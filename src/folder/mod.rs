@@ -28,16 +28,18 @@ use crate::checksum::Salt;
 use crate::disk::{Access, Directory, File, Mapping};
 use crate::id::FileId;
 use crate::resources::Job;
-use crate::{Error, ErrorKind, Options, ReadMode, Result};
+use crate::{Error, ErrorKind, Options, ReadMode, Residency, Result};
 
 /// The unit in which a disk fails to read.
 pub const PAGE_BYTES: usize = 4096;
 
 pub struct Folder {
     path: PathBuf,
-    /// `None` once released: nothing may touch the directory without holding its lock.
+    /// `None` once released: nothing may touch the directory after its lock is gone.
     directory: RecursiveRwLock<Option<Box<dyn Directory>>>,
     read_mode: ReadMode,
+    /// If so, a writer may remove any file at any time, and only one that is open or mapped stays.
+    is_unlocked: bool,
     seed: u64,
     next_id: AtomicU32,
     descriptors: Descriptors,
@@ -52,8 +54,13 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Locks the directory for what `options` ask, having made it first if they ask for that.
-    pub fn open(path: &Path, options: &Options, janitor: Job) -> Result<Arc<Self>> {
+    /// Opens the directory with a `lock`, having made it first if `options` ask for that.
+    pub fn open(
+        path: &Path,
+        options: &Options,
+        lock: Option<Access>,
+        janitor: Job,
+    ) -> Result<Arc<Self>> {
         if path.as_os_str().is_empty() {
             return Err(Error::invalid("the database's path is empty"));
         }
@@ -62,8 +69,7 @@ impl Folder {
         if options.create && !read_only {
             disk.create_directory(path).map_err(|cause| Error::io("create", path, cause))?;
         }
-        let access = if read_only { Access::Read } else { Access::Write };
-        let directory = disk.open_directory(path, access).map_err(|cause| match cause.kind() {
+        let directory = disk.open_directory(path, lock).map_err(|cause| match cause.kind() {
             io::ErrorKind::WouldBlock => {
                 Error::new(ErrorKind::Locked, format!("{path:?} is open elsewhere"))
             }
@@ -75,6 +81,7 @@ impl Folder {
             path: path.into(),
             directory: RecursiveRwLock::new(Some(directory)),
             read_mode: options.read_mode,
+            is_unlocked: lock.is_none(),
             seed,
             next_id: AtomicU32::new(1),
             descriptors: Descriptors::new(),
@@ -143,6 +150,12 @@ impl Folder {
     /// See [`Directory::capacity`].
     pub fn capacity(&self) -> Result<(usize, usize)> {
         self.call("examine", "", |directory| Ok(directory.capacity()))
+    }
+
+    /// Whether its files can say [how much of them is cached](StoredFile::cached_bytes).
+    pub fn shows_cache(&self) -> bool {
+        let is_told = || Residency::of(self.path.join(name::MANIFEST)).is_ok();
+        self.read_mode == ReadMode::Mapped && (!self.is_unlocked || is_told())
     }
 
     pub fn has(&self, wanted: &str) -> Result<bool> {
@@ -243,7 +256,11 @@ impl Folder {
     /// Opens a file that the manifest names.
     pub fn open_file(self: &Arc<Self>, name: FileName, origin: Origin) -> Result<Arc<StoredFile>> {
         let stored = self.kept_file(name, origin);
-        stored.make_readable(&*self.open_numbered(name, Access::Read)?)?;
+        let file = self.open_numbered(name, Access::Read)?;
+        stored.make_readable(&*file)?;
+        if self.is_unlocked && self.read_mode == ReadMode::Pread {
+            self.descriptors.pin(name.id, file);
+        }
         Ok(stored)
     }
 
@@ -299,7 +316,12 @@ impl Folder {
             directory.unlock();
         }
         self.trash.lock().clear();
-        self.descriptors.close_all();
+        self.close_descriptors();
+    }
+
+    pub fn close_descriptors(&self) {
+        self.descriptors.close_unpinned();
+        self.descriptors.close_pinned();
     }
 }
 

@@ -71,11 +71,10 @@ impl Output {
         Ok(())
     }
 
-    /// Makes the file durable and readable. Returns its size.
-    pub fn finish(mut self) -> Result<usize> {
+    /// Makes the file durable and readable.
+    pub fn finish(mut self) -> Result<()> {
         self.write_pending()?;
         self.file.sync()?;
-        self.file.make_readable()?;
-        Ok(self.written)
+        self.file.make_readable()
     }
 }

@@ -10,7 +10,7 @@ use super::{FileKind, FileName, Folder, warmth};
 use crate::checksum::Salt;
 use crate::disk::{self, Access, File, Mapping};
 use crate::id::{FileId, IdMap};
-use crate::{Error, ReadMode, Result};
+use crate::{Error, ErrorKind, ReadMode, Result};
 
 pub type Files = IdMap<FileId, Arc<StoredFile>>;
 
@@ -107,8 +107,14 @@ impl StoredFile {
         if offset + len > self.size() {
             return Err(too_short());
         }
+        let file = match (self.folder.descriptor(self.name), self.mapped(offset, len)) {
+            (Err(error), Some(bytes)) if self.is_removed_by_writer(&error) => {
+                return Ok(bytes.into());
+            }
+            (file, _) => file?,
+        };
         let mut bytes = vec![0; len];
-        match self.folder.descriptor(self.name)?.read_at(&mut bytes, offset) {
+        match file.read_at(&mut bytes, offset) {
             Ok(()) => Ok(bytes),
             Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Err(too_short()),
             Err(cause) => Err(self.io_error("read", cause)),
@@ -162,13 +168,51 @@ impl StoredFile {
 
     /// Checks that the folder still has the whole file. A mapping would not show that it is gone.
     pub fn check_presence(&self) -> Result<()> {
-        let file = self.folder.open_numbered(self.name, Access::Read)?;
+        let file = match self.folder.open_numbered(self.name, Access::Read) {
+            Err(error) if self.is_removed_by_writer(&error) => return Ok(()),
+            file => file?,
+        };
         match file.size().map_err(|cause| self.io_error("examine", cause))? {
             size if size < self.size() => {
                 Err(self.corrupt(format_args!("it ends at offset {size}")))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether `error`, from opening the file again, only says that a writer has no more use for it.
+    fn is_removed_by_writer(&self, error: &Error) -> bool {
+        self.folder.is_unlocked && error.kind() == ErrorKind::Corrupt
+    }
+
+    /// For a segment whose end a writer may cut off at any time, which under a mapping would raise
+    /// a signal. Takes its present size, and returns the same file without a mapping.
+    pub fn without_mapping(&self) -> Result<Arc<Self>> {
+        self.folder.descriptors.pin(self.id(), self.folder.open_numbered(self.name, Access::Read)?);
+        self.follow_truncation()?;
+        let twin = self.folder.kept_file(self.name, self.origin);
+        twin.set_size(self.size());
+        Ok(twin)
+    }
+
+    /// Takes the file's size, if that has become less.
+    pub fn follow_truncation(&self) -> Result<()> {
+        let size = self.folder.descriptor(self.name)?.size();
+        self.set_size(size.map_err(|cause| self.io_error("examine", cause))?.min(self.size()));
+        Ok(())
+    }
+
+    /// How much of it is in the page cache, judged from evenly spaced windows if it is large.
+    pub fn cached_bytes(&self) -> usize {
+        const WINDOWS: usize = 16;
+        const WINDOW_BYTES: usize = 256 << 10;
+        let (Some(mapping), size) = (self.mapping.get(), self.size()) else { return 0 };
+        let stride = (size / WINDOWS).next_multiple_of(WINDOW_BYTES).max(WINDOW_BYTES);
+        let scaled = |start: usize| {
+            let (window, stretch) = (WINDOW_BYTES.min(size - start), stride.min(size - start));
+            mapping.resident_bytes(start..start + window) * stretch / window
+        };
+        (0..size).step_by(stride).map(scaled).sum()
     }
 
     fn path(&self) -> PathBuf {

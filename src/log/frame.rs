@@ -199,6 +199,18 @@ impl<'a> Frame<'a> {
         )
     }
 
+    /// Each operation with the bytes that it takes. The first has the frame's head too.
+    #[inline]
+    pub fn op_sizes(&self) -> impl Iterator<Item = (SpaceId, Op<'_>, usize)> {
+        let (mut cursor, mut counted) = (OpCursor::default(), 0);
+        let head_bytes = self.values_offset - self.offset - self.table.len();
+        std::iter::from_fn(move || {
+            let (space, op, _) = self.next_op(&mut cursor)?;
+            let end = head_bytes + cursor.table_bytes + cursor.value_bytes;
+            Some((space, op, end - std::mem::replace(&mut counted, end)))
+        })
+    }
+
     /// The operation at `cursor`, which then moves past it.
     #[inline(always)]
     pub fn next_op(&self, cursor: &mut OpCursor) -> Option<(SpaceId, Op<'_>, Place)> {

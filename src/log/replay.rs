@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use super::Frame;
 use super::header::{self, HEADER_BYTES};
-use crate::Result;
 use crate::folder::{StoredFile, WritableFile};
 use crate::id::{FileId, Sequence};
+use crate::{ErrorKind, Result};
 
 /// The point in the log that follows commit `sequence`. The next commit is at `offset` in
 /// `segment`, or else at the start of a later segment.
@@ -30,9 +30,15 @@ impl LogPoint {
     }
 }
 
+/// One segment, as it is read for the commits on either side of the synced mark.
+pub struct Source {
+    up_to_mark: Arc<StoredFile>,
+    past_mark: Arc<StoredFile>,
+}
+
 /// What replaying found.
 pub struct Replay {
-    /// Each segment that was read, and where its last whole commit ends.
+    /// Each segment, and where the last whole commit that has been read in it ends.
     segments: Vec<(Arc<StoredFile>, usize)>,
     /// The last commit that is known to be on disk.
     pub mark: Sequence,
@@ -41,39 +47,63 @@ pub struct Replay {
 }
 
 impl Replay {
-    /// Gives `apply` each commit after `start`, in order. `segments` are in id order.
-    pub fn run<'a>(
-        segments: &'a [Arc<StoredFile>],
-        start: LogPoint,
-        mut apply: impl FnMut(Frame<'a>) -> Result<()>,
-    ) -> Result<Self> {
-        let segments = &segments[segments.partition_point(|file| file.id() < start.segment)..];
+    /// Finds the synced mark of the log after `start`. `segments` are in id order.
+    pub fn new(segments: impl Iterator<Item = Arc<StoredFile>>, start: LogPoint) -> Result<Self> {
+        let first_offset = |id| if id == start.segment { start.offset } else { HEADER_BYTES };
         let mut replay =
             Self { segments: Vec::new(), mark: start.sequence, sequence: start.sequence };
-        for segment in segments {
-            replay.mark = replay.mark.max(header::read_mark(segment)?);
-        }
-        for segment in segments {
-            let offset = if segment.id() == start.segment { start.offset } else { HEADER_BYTES };
-            let end = replay.read_segment(segment, offset, &mut apply)?;
-            replay.segments.push((segment.clone(), end));
-        }
-        if replay.sequence < replay.mark {
-            return Err(replay.damage());
+        for segment in segments.filter(|segment| segment.id() >= start.segment) {
+            replay.mark = replay.mark.max(header::read_mark(&segment)?);
+            let offset = first_offset(segment.id());
+            replay.segments.push((segment, offset));
         }
         Ok(replay)
     }
 
+    /// Where to read each segment from. A writer cuts off a segment's unused end before it marks any
+    /// later commit, so `beside_a_writer` the mapping is safe only up to the mark.
+    pub fn sources(&self, beside_a_writer: bool) -> Result<Vec<Source>> {
+        let source = |(file, _): &(Arc<StoredFile>, usize)| {
+            let past_mark = if beside_a_writer { file.without_mapping()? } else { file.clone() };
+            Ok(Source { up_to_mark: file.clone(), past_mark })
+        };
+        self.segments.iter().map(source).collect()
+    }
+
+    /// Gives `apply` each commit, in order.
+    pub fn run<'a>(
+        mut self,
+        sources: &'a [Source],
+        mut apply: impl FnMut(Frame<'a>) -> Result<()>,
+    ) -> Result<Self> {
+        for (position, source) in sources.iter().enumerate() {
+            let offset = self.segments[position].1;
+            self.segments[position].1 = self.read_segment(source, offset, &mut apply)?;
+        }
+        if self.sequence < self.mark { Err(self.damage()) } else { Ok(self) }
+    }
+
     fn read_segment<'a>(
         &mut self,
-        segment: &'a StoredFile,
+        source: &'a Source,
         mut offset: usize,
         apply: &mut impl FnMut(Frame<'a>) -> Result<()>,
     ) -> Result<usize> {
         const FRAMES_AHEAD: usize = 8;
         let mut next_read_ahead = offset;
-        while let Some(frame) = Frame::read(segment, offset, self.sequence + 1)? {
-            segment.keep_ahead(offset, &mut next_read_ahead);
+        loop {
+            let segment =
+                if self.sequence < self.mark { &source.up_to_mark } else { &source.past_mark };
+            let read = || Frame::read(segment, offset, self.sequence + 1);
+            let frame = match read() {
+                // A writer may just have cut off its end.
+                Err(error) if error.kind() == ErrorKind::Corrupt => {
+                    segment.follow_truncation().and_then(|()| read())
+                }
+                frame => frame,
+            };
+            let Some(frame) = frame? else { break };
+            source.up_to_mark.keep_ahead(offset, &mut next_read_ahead);
             // Frames tend to be alike in length.
             let guess = offset + FRAMES_AHEAD * (frame.end - offset);
             crate::disk::prefetch(segment.mapped(guess, 64).unwrap_or_default());

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::disk::Access;
 use crate::folder::{Folder, name};
 use crate::resources::Pool;
 use crate::{Options, ReadMode, Result};
@@ -15,7 +16,8 @@ impl Target {
     /// Its files are not mapped, so that a media error in one is an error.
     pub fn open(path: &Path, options: Options) -> Result<Self> {
         let no_janitor = Pool::new("").job();
-        Folder::open(path, &options.read_mode(ReadMode::Pread), no_janitor).map(Self)
+        let lock = if options.read_only { Access::Read } else { Access::Write };
+        Folder::open(path, &options.read_mode(ReadMode::Pread), Some(lock), no_janitor).map(Self)
     }
 
     /// If the folder is empty or holds only an unfinished attempt, leaves it empty and marked as

@@ -91,7 +91,8 @@ impl Options {
         Self { create, ..self }
     }
 
-    /// Whether to refuse writes and change nothing on disk.
+    /// Whether to refuse writes and change nothing on disk. The database is then seen as it was at
+    /// one moment of opening, whatever a writer does meanwhile.
     pub fn read_only(self, read_only: bool) -> Self {
         Self { read_only, ..self }
     }

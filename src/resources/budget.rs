@@ -5,13 +5,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub struct Budget {
     limit: usize,
-    used: AtomicUsize,
+    used: Arc<AtomicUsize>,
+    used_here: AtomicUsize,
 }
 
 impl Budget {
     pub fn new(limit: usize) -> Self {
-        let used = AtomicUsize::new(0);
-        Self { limit, used }
+        Self { limit, used: Arc::default(), used_here: AtomicUsize::new(0) }
+    }
+
+    /// The same budget, for one database, whose use of it is also counted apart.
+    pub fn account(&self) -> Self {
+        Self { used: self.used.clone(), ..Self::new(self.limit) }
+    }
+
+    pub fn used_here(&self) -> usize {
+        self.used_here.load(Relaxed)
     }
 
     pub fn limit(&self) -> usize {
@@ -39,9 +48,14 @@ impl Charge {
         &self.budget
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes.load(Relaxed)
+    }
+
     pub fn set(&self, bytes: usize) {
-        let before = self.bytes.swap(bytes, Relaxed);
-        self.budget.used.fetch_add(bytes.wrapping_sub(before), Relaxed);
+        let change = bytes.wrapping_sub(self.bytes.swap(bytes, Relaxed));
+        self.budget.used.fetch_add(change, Relaxed);
+        self.budget.used_here.fetch_add(change, Relaxed);
     }
 }
 

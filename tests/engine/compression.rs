@@ -17,10 +17,10 @@ fn values_that_shrink_are_stored_small_and_the_others_as_they_are() {
     let db = sandbox.open();
     let space = compressed_space(&db);
     let logged = |value: Vec<u8>| {
-        let before = Reading::of(&db).written("log");
+        let before = Reading::of(&db).logged_bytes();
         space.put("k", &value).unwrap();
         assert_eq!(space.get("k").unwrap().map(Short), Some(Short(value)));
-        Reading::of(&db).written("log") - before
+        Reading::of(&db).logged_bytes() - before
     };
     assert!(logged(prose(0, 100_000)) < 25_000);
     assert!((100_000..100_064).contains(&logged(noise(0, 100_000))));

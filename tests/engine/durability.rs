@@ -18,7 +18,7 @@ fn put_with(space: &Space, key: impl AsRef<[u8]>, value: usize, durability: Dura
 }
 
 fn logged_bytes(db: &Db) -> u64 {
-    Reading::of(db).labelled("written_bytes_total", "kind=\"log\"")
+    Reading::of(db).logged_bytes()
 }
 
 fn durable_commits(db: &Db) -> u64 {

@@ -184,7 +184,6 @@ fn the_lock_is_held_against_other_processes_and_dies_with_its_holder() {
     let mut child = spawn_in(&folder);
     child.hear();
     assert_fails(Db::open(&folder, Options::new()), ErrorKind::Locked);
-    assert_fails(Db::open(&folder, Options::new().read_only(true)), ErrorKind::Locked);
     child.kill();
     Db::open(&folder, Options::new()).unwrap();
 }

@@ -3,6 +3,7 @@
 //! No test asserts how long something takes. Those that need background work wait for its effect.
 
 mod backup;
+mod beside;
 mod callbacks;
 mod closing;
 mod compression;

@@ -85,22 +85,9 @@ fn a_writer_is_alone_by_any_path() {
     let db = sandbox.open();
     for path in [sandbox.path(), &link, &sandbox.path().join(".")] {
         assert_fails(Db::open(path, Options::new()), Locked);
-        assert_fails(Db::open(path, Options::new().read_only(true)), Locked);
     }
     db.close().unwrap();
     Db::open(link, Options::new()).unwrap();
-}
-
-#[test]
-fn readers_share_a_database_and_keep_writers_out() {
-    let sandbox = Sandbox::new(calm());
-    sandbox.open();
-    let mut readers = vec![sandbox.open_read_only(), sandbox.open_read_only()];
-    while !readers.is_empty() {
-        assert_fails(sandbox.try_open(), Locked);
-        readers.pop();
-    }
-    sandbox.open();
 }
 
 #[test]

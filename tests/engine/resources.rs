@@ -193,7 +193,7 @@ fn dead_files_go_by_themselves_once_no_reader_holds_them() {
     let expected = load(&db, 10_000);
     let view = db.snapshot().unwrap().view(&space).unwrap();
     space.clear().unwrap();
-    wait_until("the index is empty", || Reading::of(&db).get("log_segments") <= 2);
+    wait_until("the index is empty", || Reading::of(&db).log_segments() <= 2);
     expected.check(&view);
 
     drop(view);

@@ -17,6 +17,7 @@
 #include "detail/open.hpp"
 #include "feed.hpp"
 #include "progress.hpp"
+#include "sample.hpp"
 #include "snapshot.hpp"
 #include "transaction.hpp"
 
@@ -33,7 +34,7 @@ struct BackupOptions {
 class Db : public detail::Owner<neap_db, detail::Closer> {
 public:
   // A missing or empty directory becomes a new database; its parent must exist. One opener at a
-  // time may write, and any number may read while none does; others get Locked.
+  // time may write, and another gets Locked. Any number may read beside it.
   explicit Db(const std::filesystem::path &path, const Options &options = {})
       : Db(path, options,
            options.on_event ? std::make_shared<EventListener>(options.on_event) : nullptr) {}
@@ -172,6 +173,11 @@ public:
       return detail::call(neap_metrics, native_handle(), room...);
     };
     return detail::read_string(read).value();
+  }
+
+  // The same as numbers.
+  [[nodiscard]] std::vector<Sample> samples() const {
+    return detail::take_samples(native_handle());
   }
 
 private:

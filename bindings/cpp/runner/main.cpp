@@ -139,6 +139,16 @@ neap::BackupOptions settings(Request &r, std::size_t first) {
   return options;
 }
 
+void give_samples(Request &request) {
+  for (const auto &[name, labels, value] : request.db().samples()) {
+    if (name != request[1])
+      continue;
+    for (const auto &[label, text] : labels)
+      request.give(label, text);
+    request.give(static_cast<std::uint64_t>(value));
+  }
+}
+
 using R = Request &;
 const Names<void (*)(R)> commands{
     {"version", [](R r) { r.give(neap::version()); }},
@@ -151,6 +161,7 @@ const Names<void (*)(R)> commands{
     {"settle", [](R r) { r.db().settle(); }},
     {"reclaim", [](R r) { r.db().reclaim(); }},
     {"metrics", [](R r) { r.give(r.db().metrics()); }},
+    {"samples", give_samples},
     {"db-usage", [](R r) { r.give(r.db().usage()); }},
     {"events", take_events},
 

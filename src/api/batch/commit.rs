@@ -10,7 +10,6 @@ use crate::engine::{Engine, Head};
 use crate::id::{Sequence, SpaceId};
 use crate::key::Span;
 use crate::log::{Draft, Op};
-use crate::metrics::Tally;
 use crate::{Durability, Error, ErrorKind, Expiry, Result, limits};
 
 /// A key that the batch merges into.
@@ -28,7 +27,6 @@ impl Batch {
         &self,
         engine: &Engine,
         durability: Durability,
-        tally: &Tally,
     ) -> Result<Sequence> {
         let targets = self.spaces.values().map(|space| &**space.info);
         let has_merges =
@@ -54,8 +52,8 @@ impl Batch {
             &rewritten
         };
         let commit = draft.to_commit();
-        engine.prefetch(|version| version.prefetch_writes(commit.table()));
-        engine.commit(&commit, targets, durability, tally)
+        engine.peek(|version| version.prefetch_writes(commit.table()));
+        engine.commit(&commit, targets, durability)
     }
 
     fn check(&self, head: &Head, condition: &Condition) -> Result<()> {

@@ -41,14 +41,12 @@ pub struct Rewriter<'a> {
     output: Option<Output>,
     /// Files that take no more runs. They are synced late, by when most of that is done.
     full: VecDeque<Output>,
-    synced_bytes: usize,
     /// Damage to runs that was met and worked around.
     damage: Vec<Error>,
 }
 
 /// What a [`Rewriter`] did.
 pub struct Written {
-    pub index_bytes: usize,
     pub moved: Moved,
     pub damage: Vec<Error>,
 }
@@ -81,16 +79,14 @@ impl<'a> Rewriter<'a> {
             is_frugal,
             output: None,
             full: VecDeque::new(),
-            synced_bytes: 0,
             damage: Vec::new(),
         }
     }
 
     /// Makes what has been written durable and readable.
     fn finish(self) -> Result<Written> {
-        let outputs = self.full.into_iter().chain(self.output);
-        let index_bytes = self.synced_bytes + outputs.map(Output::finish).sum::<Result<usize>>()?;
-        Ok(Written { index_bytes, moved: self.mover.finish()?, damage: self.damage })
+        self.full.into_iter().chain(self.output).try_for_each(Output::finish)?;
+        Ok(Written { moved: self.mover.finish()?, damage: self.damage })
     }
 
     /// The shards that take the place of those of `chore`.
@@ -232,7 +228,7 @@ impl<'a> Rewriter<'a> {
             self.full.push_back(output);
         }
         if self.full.len() > MAX_FULL_FILES {
-            self.synced_bytes += self.full.pop_front().expect("there are some").finish()?;
+            self.full.pop_front().expect("there are some").finish()?;
         }
         Ok(())
     }

@@ -30,11 +30,11 @@ impl Disk for Source {
         if path == Path::new(PATH) { touched() } else { self.others.create_directory(path) }
     }
 
-    fn open_directory(&self, path: &Path, access: Access) -> io::Result<Box<dyn Directory>> {
+    fn open_directory(&self, path: &Path, lock: Option<Access>) -> io::Result<Box<dyn Directory>> {
         if path == Path::new(PATH) {
             return Ok(Box::new(self.clone()));
         }
-        self.others.open_directory(path, access)
+        self.others.open_directory(path, lock)
     }
 
     fn random_seed(&self) -> io::Result<u64> {

@@ -43,7 +43,7 @@ impl Specimen {
 
 /// The files as a process sees them, synced or not.
 pub fn files_on(disk: &SimulatedDisk, path: &str) -> Files {
-    let directory = disk.open_directory(Path::new(path), Access::Read).unwrap();
+    let directory = disk.open_directory(Path::new(path), Some(Access::Read)).unwrap();
     let read = |name: String| {
         let file = directory.open(&name, Access::Read).unwrap();
         let mut bytes = vec![0; file.size().unwrap()];

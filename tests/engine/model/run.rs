@@ -93,11 +93,11 @@ impl Run {
         assert_eq!(metrics.get("spaces"), self.spaces.len() as u64);
         coverage.split_shards |= metrics.get("shards") > metrics.get("spaces");
         coverage.merged |= metrics.tasks("merge") > 0;
-        coverage.dropped_segments |= metrics.get("log_segments") < coverage.last_segments;
+        coverage.dropped_segments |= metrics.log_segments() < coverage.last_segments;
         coverage.replayed |= metrics.get("replayed_commits") > 0;
         coverage.read_inline |= metrics.labelled("lookups_total", "answered_by=\"inline\"") > 0;
         coverage.moved_values |= metrics.written("moved") > 0;
-        coverage.last_segments = metrics.get("log_segments");
+        coverage.last_segments = metrics.log_segments();
     }
 
     pub fn finish(mut self) -> Coverage {

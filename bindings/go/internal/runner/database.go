@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +26,7 @@ func init() {
 		"settle":     func(c *call) error { return c.db().Settle() },
 		"reclaim":    func(c *call) error { return c.db().Reclaim() },
 		"metrics":    func(c *call) error { return c.result(c.db().Metrics()) },
+		"samples":    samples,
 		"db-usage":   func(c *call) error { return c.result(c.db().Usage()) },
 		"events":     events.drain,
 
@@ -50,6 +53,20 @@ func closeAgain(h io.Closer) error {
 		return err
 	}
 	return nil
+}
+
+func samples(c *call) error {
+	all, err := c.db().Samples()
+	name := c.text()
+	for _, sample := range all {
+		if sample.Name == name {
+			for _, label := range slices.Sorted(maps.Keys(sample.Labels)) {
+				c.give(label, sample.Labels[label])
+			}
+			c.give(uint64(sample.Value))
+		}
+	}
+	return err
 }
 
 func free(c *call) error {

@@ -27,7 +27,7 @@ impl Disk for SimulatedDisk {
         })
     }
 
-    fn open_directory(&self, path: &Path, _: Access) -> io::Result<Box<dyn Directory>> {
+    fn open_directory(&self, path: &Path, _: Option<Access>) -> io::Result<Box<dyn Directory>> {
         let mut world = self.world();
         let process = world.process;
         world.call((process, false), |world, _| {

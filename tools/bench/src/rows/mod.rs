@@ -14,7 +14,7 @@ use crate::target::Target;
 /// Neap's default `memory_budget`.
 const BUDGET_BYTES: f64 = (256 << 20) as f64;
 /// Groups that take so much time or memory that they run only when a filter starts with their name.
-const BY_NAME_ONLY: [&str; 5] = ["growth", "50m", "lang/64b", "wide/past-memory", "wide"];
+const BY_NAME_ONLY: [&str; 6] = ["cli", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -98,6 +98,7 @@ pub fn all() -> Vec<Row> {
     let epochs = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent, idle: false }, two_gb);
     let idle = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent, idle: true }, two_gb);
     let upkeep = scenario(Scenario::Upkeep, kib(Hash));
+    let loading = |keys, bytes| scenario(Scenario::Loading, load(keys, bytes, Hash));
     let sparse = scenario(Scenario::Sparse, kib(Hash));
     let expiring = scenario(Scenario::Expiry, load(300, 64, Hash));
 
@@ -171,6 +172,9 @@ pub fn all() -> Vec<Row> {
         ("expiry/latency-p50", expiring,                 MedianDelay,  Unset),
         ("verify/1k",          upkeep,                   Verify,       Unset),
         ("backup/1k",          upkeep,                   Backup,       Unset),
+
+        ("cli/load-1k",        loading(1_000_000, 1024), Fill,         Times(2.0, Rocksdb)),
+        ("cli/load-100b",      loading(5_000_000, 100),  Fill,         Times(2.0, Rocksdb)),
 
         ("growth/1k-fill",     many_kib,                 Fill,         KeepsLead("1k-hash/fill")),
         ("growth/1k-get",      many_kib,                 Get,          KeepsLead("1k-hash/get")),

@@ -5,6 +5,7 @@ mod crowded;
 mod epochs;
 mod expiry;
 mod feed;
+mod loading;
 mod ranges;
 mod spaces;
 mod sparse;
@@ -35,6 +36,7 @@ pub enum Scenario {
     Ranges,
     Tiny,
     Crowded,
+    Loading,
     Unsettled { scans: bool, writing: bool },
 }
 
@@ -65,6 +67,7 @@ impl Scenario {
     ) -> Result<Vec<Figure>> {
         ensure!(self.runs_on(engine), "{engine} does not run this scenario");
         let taken = match engine {
+            _ if self == Self::Loading => loading::run(engine, trial)?,
             EngineName::Rocksdb => self.run_on::<Rocksdb<false>>(trial)?,
             EngineName::Lmdb => self.run_on_any::<Lmdb>(trial)?,
             _ => self.run_on::<Neap>(trial)?,

@@ -89,6 +89,10 @@ OFFSET(FEED_FLAGS, neap_feed_entry, flags);
 OFFSET(FEED_SPACE_LEN, neap_feed_entry, space_len);
 OFFSET(FEED_CHANGE, neap_feed_entry, change);
 
+SIZE(SAMPLE, neap_sample);
+OFFSET(SAMPLE_LABELS, neap_sample, labels);
+OFFSET(SAMPLE_VALUE, neap_sample, value);
+
 SIZE(FINDING, neap_finding);
 OFFSET(FINDING_SPACE, neap_finding, space);
 OFFSET(FINDING_LOWER, neap_finding, lower);

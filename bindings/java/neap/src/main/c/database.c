@@ -56,6 +56,20 @@ METHOD(jint, metrics, jlong db, jlong buffer, jint buffer_len) {
   return (jint)len;
 }
 
+METHOD(jlong, samplesTake, jlong db) {
+  neap_samples *samples;
+  CALL(neap_samples_take, at(db), &samples);
+  return address_of(samples);
+}
+
+METHOD(jboolean, samplesGet, jlong samples, jint index, jlong sample) {
+  return CALL(neap_samples_get, at(samples), (size_t)index, at(sample)) == NEAP_OK;
+}
+
+METHOD(void, samplesFree, jlong samples) {
+  neap_samples_free(at(samples));
+}
+
 METHOD(void, dbUsage, jlong db, jlong usage) {
   CALL(neap_db_usage, at(db), at(usage));
 }

@@ -8,6 +8,7 @@ import dev.neap.Resources;
 import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.Queue;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 final class DatabaseCommands {
@@ -28,8 +29,18 @@ final class DatabaseCommands {
     commands.put("settle", (in, out) -> in.handle(Database.class).settle());
     commands.put("reclaim", (in, out) -> in.handle(Database.class).reclaim());
     commands.put("metrics", (in, out) -> out.add(in.handle(Database.class).metrics()));
+    commands.put("samples", (in, out) -> samples(in.handle(Database.class), in.text(), out));
     commands.put("db-usage", (in, out) -> out.add(in.handle(Database.class).usage()));
     commands.put("events", (in, out) -> drainEvents(out));
+  }
+
+  private static void samples(Database db, String name, Answer out) {
+    for (var sample : db.samples()) {
+      if (sample.name().equals(name)) {
+        new TreeMap<>(sample.labels()).forEach((label, value) -> out.add(label).add(value));
+        out.add((long) sample.value());
+      }
+    }
   }
 
   private static void free(Object handle) throws Exception {

@@ -98,6 +98,10 @@ final class Abi {
   static final int FEED_SPACE_LEN = 16;
   static final int FEED_CHANGE = 24;
 
+  static final int SAMPLE_SIZE = 32;
+  static final int SAMPLE_LABELS = 8;
+  static final int SAMPLE_VALUE = 24;
+
   static final int FINDING_SIZE = 64;
   static final int FINDING_SPACE = 8;
   static final int FINDING_LOWER = 24;

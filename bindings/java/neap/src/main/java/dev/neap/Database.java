@@ -14,8 +14,8 @@ import java.util.function.LongConsumer;
 /**
  * A directory of named {@linkplain Space spaces}. Open it once, and share it between threads.
  *
- * <p>One opener at a time may write, and any number may read while none does. Others get a {@link
- * LockedException}.
+ * <p>One opener at a time may write, and another gets a {@link LockedException}. Any number may
+ * read beside it.
  */
 public final class Database implements AutoCloseable {
   private final Set<Callback> callbacks = ConcurrentHashMap.newKeySet();
@@ -266,6 +266,13 @@ public final class Database implements AutoCloseable {
   public String metrics() {
     try (Call call = handle.enter()) {
       return Text.decode(call.fetch((out, room) -> Jni.metrics(call.handle(), out, room)));
+    }
+  }
+
+  /** Returns the metrics as numbers. */
+  public List<Sample> samples() {
+    try (Call call = handle.enter()) {
+      return Sample.take(call);
     }
   }
 

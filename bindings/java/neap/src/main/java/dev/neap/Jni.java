@@ -57,6 +57,12 @@ final class Jni {
 
   static native int metrics(long db, long buffer, int capacity);
 
+  static native long samplesTake(long db);
+
+  static native boolean samplesGet(long samples, int index, long sample);
+
+  static native void samplesFree(long samples);
+
   static native void dbUsage(long db, long usage);
 
   static native void close(long db);

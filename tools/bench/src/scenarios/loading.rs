@@ -1,0 +1,64 @@
+//! Loads a file of JSON documents with each engine's own program: `neap load`, and `ldb load`.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use super::Taken;
+use crate::dataset::{Dataset, mix};
+use crate::engines::EngineName;
+use crate::load::Measure;
+use crate::trial::{Trial, phase};
+
+const CHECKED_DOCUMENTS: u64 = 10;
+
+/// Its key, and a document of short fields that is about `value_bytes` long.
+fn document(dataset: &Dataset, number: u64) -> (String, String) {
+    let key = format!("{:016x}", mix(number));
+    let mut text = format!(r#"{{"id":"{key}""#);
+    for field in (0..).map(|field| (field, mix(number << 16 | field))) {
+        match field {
+            _ if text.len() + 16 > dataset.value_bytes => break,
+            (name, random) if name % 2 == 0 => text += &format!(r#","n{name}":{}"#, random >> 32),
+            (name, random) => text += &format!(r#","s{name}":"{random:x} {:x}""#, mix(random)),
+        }
+    }
+    (key, text + "}")
+}
+
+pub fn run(engine: EngineName, trial: &Trial) -> Result<Taken> {
+    let (dataset, is_neap) = (&trial.load.dataset, engine == EngineName::Neap);
+    let input = trial.dir.join("input");
+    let mut out = BufWriter::new(File::create(&input)?);
+    for (key, text) in (0..dataset.keys).map(|number| document(dataset, number)) {
+        if is_neap { writeln!(out, "{text}") } else { writeln!(out, "{key} ==> {text}") }?;
+    }
+    out.into_inner()?.sync_all()?;
+
+    let program = std::env::var_os("NEAP_PROGRAM").context("NEAP_PROGRAM is not set")?;
+    let call = |neap: &[&str], ldb: &[&str]| {
+        let mut command = Command::new(if is_neap { program.as_os_str() } else { "ldb".as_ref() });
+        command.args(if is_neap { neap } else { ldb }).current_dir(trial.dir);
+        let output = command.stdin(File::open(&input)?).output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Ok(output.stdout)
+    };
+    let tuned =
+        ["--compression_type=no", "--write_buffer_size=134217728", "--bulk_load", "--disable_wal"];
+    let ldb = [&["--db=db", "--create_if_missing", "load"][..], &tuned].concat();
+    let rate = phase(|| {
+        let start = Instant::now();
+        call(&["load", "db", "s", "--key", "id"], &ldb)?;
+        Ok(dataset.keys as f64 / start.elapsed().as_secs_f64())
+    })?;
+
+    for part in 0..=CHECKED_DOCUMENTS {
+        let (key, text) = document(dataset, (dataset.keys - 1) * part / CHECKED_DOCUMENTS);
+        let value = call(&["get", "db", "s", &key], &["--db=db", "get", &key])?;
+        ensure!(value.trim_ascii_end() == text.as_bytes(), "the wrong document for {key}");
+    }
+    Ok(vec![(Measure::Fill, rate)])
+}

@@ -1,0 +1,9 @@
+//! Each command's arguments, whose doc comments are its help, and what it does.
+
+pub mod dump;
+pub mod keys;
+pub mod load;
+pub mod maintenance;
+pub mod residency;
+pub mod restore;
+pub mod stats;
