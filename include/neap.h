@@ -291,6 +291,9 @@ typedef struct neap_report neap_report;
 // One memory budget and one set of background threads, for any number of databases.
 typedef struct neap_resources neap_resources;
 
+// A database's metrics as they were at one moment.
+typedef struct neap_samples neap_samples;
+
 // A database as it was at one moment, across all its spaces.
 typedef struct neap_snapshot neap_snapshot;
 
@@ -427,6 +430,16 @@ typedef struct {
   const char *message;
 } neap_finding;
 
+// One line of Prometheus's text format. A histogram has several, whose names end in _bucket, _sum
+// and _count.
+typedef struct {
+  // Such as neap_calls_total.
+  const char *name;
+  // For each label, in the order of their names: its name, a NUL, its value, and a NUL.
+  neap_bytes labels;
+  double value;
+} neap_sample;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -476,8 +489,8 @@ void neap_resources_free(neap_resources *resources);
 // Opens the database in the directory `path`, and recovers it if it was not closed.
 //
 // A missing or empty directory becomes a new database; its parent must exist. One that holds
-// something else is refused. Only one opener at a time may write, and any number may read while
-// none does; others get NEAP_LOCKED. The options, with the default first:
+// something else is refused. Only one opener at a time may write; another gets NEAP_LOCKED. Any
+// number may read beside it. The options, with the default first:
 //
 //   create=true|false           With false, a missing database is NEAP_NOT_FOUND.
 //   durability=synced|buffered  When a write returns, it is on disk; or it survives the death of
@@ -486,7 +499,8 @@ void neap_resources_free(neap_resources *resources);
 //   memory_budget=256MiB        The most heap to use, in B, KiB, MiB or GiB.
 //   read_mode=mapped|pread      With pread, reads are slower, but a media error is NEAP_IO rather
 //                               than SIGBUS.
-//   read_only=false|true        With true, nothing on disk is created or changed.
+//   read_only=false|true        With true, nothing on disk is created or changed, and the
+//                               database is seen as it was at one moment of opening.
 neap_status neap_open(const char *path, const char *options, neap_db **db, neap_error **err);
 
 // As neap_open, with a configuration, which may be NULL.
@@ -510,12 +524,6 @@ neap_status neap_settle(neap_db *db, neap_error **err);
 // Expires what is due, runs the filters, gives back every dead byte that no reader or feed holds,
 // and waits for all that. It also happens by itself, but only where it is worth the copying.
 neap_status neap_reclaim(neap_db *db, neap_error **err);
-
-// Copies the metrics, in Prometheus's text format and without a NUL, to `buffer`.
-//
-// Sets *len on NEAP_OK and on NEAP_BUFFER_TOO_SMALL. The text grows with the counts, so leave some
-// room when you try again.
-neap_status neap_metrics(neap_db *db, void *buffer, size_t capacity, size_t *len, neap_error **err);
 
 // Syncs, checkpoints and releases the directory; see convention 5. A failure to do the first two
 // leaves the database closed all the same.
@@ -1155,6 +1163,25 @@ neap_status neap_report_finding(const neap_report *report,
 
 // Frees a report.
 void neap_report_free(neap_report *report);
+
+// Copies the metrics, in Prometheus's text format and without a NUL, to `buffer`.
+//
+// Sets *len on NEAP_OK and on NEAP_BUFFER_TOO_SMALL. The text grows with the counts, so leave some
+// room when you try again.
+neap_status neap_metrics(neap_db *db, void *buffer, size_t capacity, size_t *len, neap_error **err);
+
+// Takes the same metrics as numbers. They do not keep the database open.
+neap_status neap_samples_take(neap_db *db, neap_samples **samples, neap_error **err);
+
+// Gives the sample at `index`, or returns NEAP_DONE past the last. Its bytes are valid until
+// `samples` is freed.
+neap_status neap_samples_get(const neap_samples *samples,
+                             size_t index,
+                             neap_sample *sample,
+                             neap_error **err);
+
+// Frees samples.
+void neap_samples_free(neap_samples *samples);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -45,6 +45,7 @@ mod maintenance;
 mod manifest;
 mod metrics;
 mod options;
+mod per_thread;
 mod read;
 mod reclaim;
 mod resources;

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use thread_local::ThreadLocal;
+use crate::per_thread::PerThread;
 
 /// Cloning an `Arc` writes to a cache line that all its users share. A [hold](Self::hold) counts
 /// in a stripe of the calling thread's own. `T` is a handle, of which each stripe has one clone.
@@ -11,19 +11,19 @@ use thread_local::ThreadLocal;
 pub struct Striped<T: Send + Sync> {
     handle: T,
     /// `None` in a stripe. So every handle has gone once the last clone or hold has.
-    stripes: Option<Box<ThreadLocal<Arc<Self>>>>,
+    stripes: Option<Box<PerThread<Arc<Self>>>>,
 }
 
 impl<T: Clone + Send + Sync> Striped<T> {
     pub fn new(handle: T) -> Arc<Self> {
-        Arc::new(Self { handle, stripes: Some(Box::default()) })
+        Arc::new(Self { handle, stripes: Some(Box::new(PerThread::new())) })
     }
 
     /// A clone for the calling thread's use. Holds on it share its stripe.
     #[inline]
     pub fn hold(self: &Arc<Self>) -> Arc<Self> {
         let stripe = || Arc::new(Self { handle: self.handle.clone(), stripes: None });
-        self.stripes.as_ref().map_or(self, |stripes| stripes.get_or(stripe)).clone()
+        self.stripes.as_ref().and_then(|stripes| stripes.get_or(stripe)).unwrap_or(self).clone()
     }
 }
 

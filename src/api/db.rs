@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Batch, Snapshot, Space, Transaction};
 use crate::engine::{Engine, JobKind};
-use crate::metrics::{Call, Task};
+use crate::metrics::{Call, Holder, Task, Token};
 use crate::striped::Striped;
 use crate::{
     Collector, Durability, Error, ErrorKind, Feed, Linking, Options, Progress, Result,
@@ -72,6 +72,12 @@ impl Db {
     #[inline]
     pub(super) fn hold(&self) -> Self {
         Self(self.0.hold())
+    }
+
+    /// Counts an open snapshot or iterator.
+    #[inline]
+    pub(super) fn count_reader(&self, holder: Holder) -> Token {
+        self.engine().metrics.counters.tally().open(holder)
     }
 
     #[inline]

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::hold::Hold;
 use super::{Db, View};
 use crate::key::{self, Direction, Gap};
-use crate::metrics::{Call, Holder};
+use crate::metrics::{Call, Holder, Token};
 use crate::read::{Lookahead, Scan};
 use crate::value::Value;
 use crate::version::{Moment, SharedVersion};
@@ -30,7 +29,8 @@ self_cell::self_cell!(
 /// [`prev`](Self::prev) to the last. One that has run off an end comes back in at that end.
 /// For owned entries, use it in a `for` loop.
 pub struct Iter {
-    db: Hold,
+    db: Db,
+    _token: Token,
     walk: OwnedWalk,
     /// The way that `next` goes.
     onward: Direction,
@@ -63,7 +63,8 @@ impl Iter {
             reader.map(|reader| Lookahead::new(Scan::new(reader, range.span())))
         })?;
         Ok(Self {
-            db: Hold::new(&view.db, Holder::Iterator),
+            db: view.db.hold(),
+            _token: view.db.count_reader(Holder::Iterator),
             walk,
             onward: Direction::Forward,
             keys_only: false,

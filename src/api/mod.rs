@@ -2,7 +2,6 @@
 
 mod batch;
 mod db;
-mod hold;
 mod iter;
 mod merge;
 mod pinned;

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::hold::Hold;
 use super::{Db, Space, View};
-use crate::metrics::Holder;
+use crate::metrics::{Holder, Token};
 use crate::version::{Moment, SharedVersion};
 use crate::{Error, ErrorKind, Result};
 
@@ -20,14 +19,21 @@ pub struct Snapshot(pub(super) Arc<Held>);
 pub(super) struct Held {
     pub version: SharedVersion,
     pub moment: Moment,
-    db: Hold,
+    db: Db,
+    _token: Token,
 }
 
 impl Snapshot {
     pub(super) fn new(db: &Db) -> Result<Self> {
         let version = db.engine().with_version(|version| Ok(version.hold()))?;
         Ok(Self(
-            Held { db: Hold::new(db, Holder::Snapshot), moment: version.moment(), version }.into(),
+            Held {
+                db: db.hold(),
+                _token: db.count_reader(Holder::Snapshot),
+                moment: version.moment(),
+                version,
+            }
+            .into(),
         ))
     }
 
@@ -51,7 +57,7 @@ impl Snapshot {
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot")
-            .field("db", &*self.0.db)
+            .field("db", &self.0.db)
             .field("sequence", &self.sequence())
             .finish()
     }

@@ -15,7 +15,7 @@ use crate::manifest::Manifest;
 use crate::metrics::Task;
 use crate::reclaim::{self, Ledger, Usage};
 use crate::space::{DEADLINES, SpaceInfo};
-use crate::{Result, event};
+use crate::{Error, ErrorKind, Result, event};
 
 /// Once scans of a space have stepped over this many dead entries, removing those is the cheaper way.
 const WASTED_STEPS_PER_PURGE: u64 = 1 << 18;
@@ -286,14 +286,22 @@ impl Engine {
 
     /// Each space's bytes on disk.
     pub fn usage(&self) -> Result<IdMap<SpaceId, Usage>> {
+        self.usage_within(Duration::MAX)
+    }
+
+    /// As `usage`, but it gives up on a lock that is held for longer than `patience`.
+    pub fn usage_within(&self, patience: Duration) -> Result<IdMap<SpaceId, Usage>> {
         self.check_open()?;
         event::refuse_in_callback()?;
+        let busy = || Error::new(ErrorKind::Io, "the database is waiting for the disk");
         // In this order, because a generation enters the manifest before it leaves the head.
-        let mut unindexed: Vec<_> = self.with_writer(|writer| {
-            let frozen = writer.head.frozen.iter().flat_map(|frozen| &frozen.written);
-            Ok(frozen.chain(&writer.head.written).cloned().collect())
-        })?;
-        let manifest = self.with_manifest(|manifest| Ok(manifest.clone()))?;
+        let writer = self.writer.try_lock_for(patience).ok_or_else(busy)?;
+        let head = &writer.as_ref().ok_or_else(Error::closed)?.head;
+        let frozen = head.frozen.iter().flat_map(|frozen| &frozen.written);
+        let mut unindexed: Vec<_> = frozen.chain(&head.written).cloned().collect();
+        drop(writer);
+        let manifest = self.manifest.try_lock_for(patience).ok_or_else(busy)?.clone();
+        let manifest = manifest.ok_or_else(Error::closed)?;
         unindexed.retain(|(_, contents)| contents.last > manifest.replay_from.sequence);
         let ledger = Ledger::new(&manifest.spaces);
         reclaim::usage_by_space(self.survey(&manifest, &ledger), &unindexed, &self.retired.lock())

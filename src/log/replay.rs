@@ -53,7 +53,9 @@ impl Replay {
         let mut replay =
             Self { segments: Vec::new(), mark: start.sequence, sequence: start.sequence };
         for segment in segments.filter(|segment| segment.id() >= start.segment) {
-            replay.mark = replay.mark.max(header::read_mark(&segment)?);
+            // A writer may be halfway through changing it.
+            let mark = header::read_mark(&segment).or_else(|_| header::read_mark(&segment))?;
+            replay.mark = replay.mark.max(mark);
             let offset = first_offset(segment.id());
             replay.segments.push((segment, offset));
         }

@@ -11,7 +11,7 @@ use super::target::Target;
 use crate::engine::{Capture, Engine};
 use crate::folder::{FileKind, Files, StoredFile, name};
 use crate::id::Sequence;
-use crate::log::header;
+use crate::log::{LogPoint, header};
 use crate::manifest::{Backup, Manifest};
 use crate::{Error, Options, Result};
 
@@ -41,6 +41,13 @@ pub fn backup(
         FileKind::Log if file.id() == end.segment => end.offset,
         _ => file.size(),
     };
+    // The last segment carries the mark. After an empty one, another could still grow without it.
+    let is_unused = |file: &StoredFile| {
+        file.id() > manifest.replay_from.segment && size(file) <= LogPoint::FIRST_OFFSET
+    };
+    let unused = manifest.log().rev().take_while(|segment| is_unused(&segment.file));
+    let unused: Vec<_> = unused.map(|segment| segment.file.id()).collect();
+    manifest.remove_segments(&unused);
 
     let is_first = target.start_afresh()?;
     let earlier =

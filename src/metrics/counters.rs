@@ -4,15 +4,15 @@
 //! line. Calls that are far apart are all timed. Of those that are close together a sample is, and
 //! each of those stands for the calls since the last.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
-use thread_local::ThreadLocal;
 
 use super::histogram::Histogram;
 use super::{Answer, Call, Holder, Written};
+use crate::per_thread::PerThread;
 
 const CALLS: usize = Call::LABELS.len();
 /// How far apart a thread's timed calls of one kind should be.
@@ -21,7 +21,9 @@ const SAMPLE_GAP_NANOS: u64 = 50_000;
 const MAX_CALLS_PER_SAMPLE: u64 = 251;
 
 pub struct Counters {
-    tallies: ThreadLocal<CachePadded<Tally>>,
+    tallies: PerThread<Box<CachePadded<Tally>>>,
+    /// Shared by threads that are ending, which may so lose a count.
+    spare: OnceLock<Box<CachePadded<Tally>>>,
     pub(super) call_times: [OnceLock<Histogram>; CALLS],
     start: Instant,
 }
@@ -32,10 +34,13 @@ pub struct Tally {
     pub(super) calls: [Calls; CALLS],
     pub(super) answers: [AtomicU64; Answer::LABELS.len()],
     pub(super) written: [AtomicU64; Written::LABELS.len()],
-    /// These wrap, since one thread may drop what another has opened.
-    pub(super) holders: [AtomicU64; Holder::LABELS.len()],
+    /// Each open reader has a clone, which any thread may drop.
+    pub(super) holders: [OnceLock<Token>; Holder::LABELS.len()],
     pub(super) conflicts: AtomicU64,
 }
+
+/// Counts as an open reader while it lives.
+pub type Token = Arc<CachePadded<()>>;
 
 #[derive(Default)]
 pub(super) struct Calls {
@@ -49,7 +54,7 @@ pub(super) struct Calls {
 /// Adds `amount`, and returns the sum.
 #[inline]
 fn add(count: &AtomicU64, amount: u64) -> u64 {
-    let sum = count.load(Relaxed).wrapping_add(amount);
+    let sum = count.load(Relaxed) + amount;
     count.store(sum, Relaxed);
     sum
 }
@@ -66,8 +71,8 @@ impl Tally {
     }
 
     #[inline]
-    pub fn holds(&self, holder: Holder, change: i64) {
-        add(&self.holders[holder as usize], change as u64);
+    pub fn open(&self, holder: Holder) -> Token {
+        self.holders[holder as usize].get_or_init(Token::default).clone()
     }
 
     pub fn conflicted(&self) {
@@ -77,17 +82,22 @@ impl Tally {
 
 impl Counters {
     pub fn new() -> Self {
-        Self { tallies: ThreadLocal::new(), call_times: Default::default(), start: Instant::now() }
+        let (spare, call_times) = Default::default();
+        Self { tallies: PerThread::new(), spare, call_times, start: Instant::now() }
     }
 
     #[inline]
     pub fn tally(&self) -> &Tally {
-        self.tallies.get_or_default()
+        self.tallies.get_or(Box::default).unwrap_or_else(|| self.spare.get_or_init(Box::default))
     }
 
     /// The sum of one count over all threads.
     pub(super) fn total(&self, count: impl Fn(&Tally) -> &AtomicU64) -> u64 {
-        self.tallies.iter().map(|tally| count(tally).load(Relaxed)).fold(0, u64::wrapping_add)
+        self.tallies().map(|tally| count(tally).load(Relaxed)).sum()
+    }
+
+    pub(super) fn tallies(&self) -> impl Iterator<Item = &Tally> {
+        self.tallies.iter().chain(self.spare.get()).map(|tally| &***tally)
     }
 
     /// Counts a call, and times it if its turn has come.
@@ -106,7 +116,7 @@ impl Counters {
     #[cold]
     fn observe(&self, call: Call, calls: &Calls, start: Instant) {
         let (took, count) = (start.elapsed().as_nanos() as u64, calls.count.load(Relaxed));
-        let weight = count - calls.timed.swap(count, Relaxed);
+        let weight = count.saturating_sub(calls.timed.swap(count, Relaxed));
         let times = &self.call_times[call as usize];
         times.get_or_init(|| Histogram::of_times(Duration::from_nanos(100))).observe(took, weight);
 

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub use collector::Collector;
-pub use counters::{Counters, Tally};
+pub use counters::{Counters, Tally, Token};
 pub use family::Sample;
 pub use labels::{Answer, Call, Holder, Task, Wait, Written};
 
@@ -71,7 +71,7 @@ impl Metrics {
     /// As `wait`, for the commit lock. Only a sample is timed.
     #[inline]
     pub fn wait_for_lock<T>(&self, lock: impl FnOnce() -> T) -> T {
-        thread_local!(static TURN: Cell<u32> = const { Cell::new(0) });
+        thread_local!(static TURN: Cell<u32> = const { Cell::new(LOCKS_PER_SAMPLE - 1) });
         let turn = TURN.get().checked_sub(1);
         TURN.set(turn.unwrap_or(LOCKS_PER_SAMPLE - 1));
         let (start, guard) = (turn.is_none().then(Instant::now), lock());

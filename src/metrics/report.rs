@@ -4,7 +4,9 @@
 //! no label `space`.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use super::family::Family;
 use super::{Answer, Call, Counters, Holder, Metrics, Tally, Task, Wait, Written};
@@ -109,14 +111,16 @@ fn index(version: &Version) -> [Family; 5] {
 }
 
 fn disk(engine: &Engine, version: &Version) -> [Family; 4] {
-    // Damage to the index hides the usage, and has its own metric.
-    let usage = engine.usage().unwrap_or_default();
+    /// The other metrics matter most just when the disk hangs, so they do not wait for this one.
+    const PATIENCE: Duration = Duration::from_secs(1);
+    let usage = engine.usage_within(PATIENCE).unwrap_or_default();
+    let reserved = (!usage.is_empty()).then(|| engine.folder.reserved_bytes().ok()).flatten();
     let usage = usage.iter().flat_map(|(id, usage)| {
         let space = version.spaces.get(id).map_or("", |space| &space.info.name);
         [("live", usage.live_bytes), ("dead", usage.dead_bytes), ("held", usage.held_bytes)]
             .map(|(state, bytes)| ([space, state], bytes as f64))
     });
-    let reserved = engine.folder.reserved_bytes().map(|bytes| (["", "reserved"], bytes as f64));
+    let reserved = reserved.map(|bytes| (["", "reserved"], bytes as f64));
 
     let runs = version.spaces.values().flat_map(|space| space.shards.runs());
     let index: Files = runs.map(|run| (run.file().id(), run.file().clone())).collect();
@@ -159,8 +163,8 @@ fn state(engine: &Engine, version: &Version) -> Result<[Family; 6]> {
     let (metrics, consumers, last) = (&engine.metrics, engine.consumers()?, version.horizon());
     let lags = consumers.iter().map(|(name, at)| ([&**name], last.saturating_sub(*at) as f64));
     let holders = Holder::LABELS.iter().enumerate().map(|(kind, &label)| {
-        let count = metrics.counters.total(|tally| &tally.holders[kind]).cast_signed();
-        ([label], count.max(0) as f64)
+        let tokens = metrics.counters.tallies().filter_map(|tally| tally.holders[kind].get());
+        ([label], tokens.map(|token| Arc::strong_count(token) - 1).sum::<usize>() as f64)
     });
     let (open_time, replayed) = metrics.opening.get().copied().unwrap_or_default();
     Ok([

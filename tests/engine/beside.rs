@@ -2,11 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
-use neap::{Batch, Db, Options, ReadMode};
+use neap::internals::JobKind;
+use neap::{Batch, Db, ErrorKind, Options, ReadMode};
 use tempfile::TempDir;
 
 use crate::fixture::{
-    Expected, Sandbox, busy, calm, counter, files, in_threads, key, noise, on_demand,
+    Expected, Sandbox, assert_fails, busy, calm, counter, damage, files, in_threads, key, noise,
+    on_demand,
 };
 
 const KEYS: usize = 40;
@@ -43,6 +45,21 @@ fn a_reader_outlives_the_files_that_the_writer_removes() {
         reader.backup(&backup).unwrap();
         expected.check(&Db::open(&backup, Options::new()).unwrap().space("s").unwrap());
     }
+}
+
+#[test]
+fn a_backup_that_readers_keep_up_to_date_vouches_for_its_last_commit() {
+    let (sandbox, db, space) = Sandbox::with_space(on_demand().stepped());
+    let backup = Sandbox::new(calm());
+    space.put("filler", noise(0, 3000)).unwrap();
+    db.step(JobKind::Log);
+    assert_eq!(files(sandbox.path(), "log").len(), 2, "one is in use, and one is spare");
+    for version in [1, 2] {
+        space.put("k", noise(version, 300)).unwrap();
+        sandbox.open_read_only().backup(backup.path()).unwrap();
+    }
+    damage(&backup, "log", &noise(2, 300));
+    assert_fails(backup.open_read_only().space("s").unwrap().get("k"), ErrorKind::Corrupt);
 }
 
 /// Commit `round` sets its number, and a key in each of two spaces.

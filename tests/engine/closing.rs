@@ -159,3 +159,29 @@ fn closing_waits_for_each_kind_of_disk_work() {
         expected.check(&sandbox.open().space("s").unwrap());
     }
 }
+
+#[test]
+fn a_thread_can_use_a_database_in_its_last_destructor() {
+    struct Farewell(neap::Space, Option<neap::Iter>);
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            self.1 = None;
+            self.0.put("last", "words").unwrap();
+            let view = self.0.db().snapshot().unwrap().view(&self.0).unwrap();
+            assert_eq!(view.iter(..).unwrap().into_iter().count(), 1);
+            self.0.db().checkpoint().unwrap();
+        }
+    }
+    thread_local!(static FAREWELL: std::cell::Cell<Option<Farewell>> = const { std::cell::Cell::new(None) });
+
+    let (_sandbox, _db, space) = Sandbox::with_space(crate::fixture::calm());
+    let own = space.clone();
+    let thread = std::thread::spawn(move || {
+        // Touched before the first call, and so dropped after all that the call makes.
+        FAREWELL.set(None);
+        FAREWELL.set(Some(Farewell(own.clone(), Some(own.iter(..).unwrap()))));
+        own.delete("last").unwrap();
+    });
+    thread.join().unwrap();
+    assert_eq!(space.get("last").unwrap().unwrap(), b"words");
+}

@@ -44,6 +44,17 @@ impl Database {
     }
 }
 
+pub const NOTHING_STORED: &str = "Nothing was stored.";
+
+/// Closes the database, which syncs it, whatever the `outcome` of the work on it.
+pub fn close_after(db: &Db, outcome: Result) -> Result {
+    let Err(error) = db.close() else { return outcome };
+    let failure = outcome.err().map(|first| first.and(&error.to_string()));
+    Err(failure
+        .unwrap_or_else(|| error.into())
+        .and("What follows may not all have reached the disk."))
+}
+
 pub fn existing_space(db: &Db, name: &str) -> Result<Space> {
     Ok(db.space_with(name, SpaceOptions::new().create(false))?)
 }

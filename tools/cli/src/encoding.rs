@@ -72,12 +72,12 @@ impl Encoding {
 }
 
 /// The digits may follow `0x`.
-pub fn from_hex(digits: &[u8]) -> std::result::Result<Vec<u8>, String> {
+pub fn from_hex(digits: &[u8]) -> Result<Vec<u8>, String> {
     let digits = digits.strip_prefix(b"0x").unwrap_or(digits);
     hex::decode(digits).map_err(|cause| format!("not hex: {cause}"))
 }
 
-pub fn from_base64(text: &[u8]) -> std::result::Result<Vec<u8>, String> {
+pub fn from_base64(text: &[u8]) -> Result<Vec<u8>, String> {
     BASE64_STANDARD.decode(text).map_err(|cause| format!("not base64: {cause}"))
 }
 

@@ -7,7 +7,7 @@ use neap::ErrorKind;
 
 use crate::output;
 
-pub type Result<T = ()> = std::result::Result<T, Failure>;
+pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
 pub const EXIT_CODES: &str = "\
 Exit codes:
@@ -16,7 +16,7 @@ Exit codes:
   2  The arguments are wrong
   3  There is no such database or space
   4  The database is locked by another writer
-  5  The database is damaged
+  5  The database is damaged, or a repair lost keys
   6  The input is bad, or cannot be read
   7  The disk is full
   8  Any other failure";

@@ -1,6 +1,6 @@
 //! Cuts text into chunks of whole lines.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::mem;
 
 use crate::Error;
@@ -11,12 +11,12 @@ const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 /// The chunks of some text. An error comes after every whole line before it, and is the last item.
 pub struct Chunks<R> {
     /// `None` once it has ended.
-    input: Option<R>,
+    input: Option<BufReader<R>>,
     max_line_bytes: usize,
     /// The start of the next chunk, and the number of its first line.
     rest: Vec<u8>,
     next_line: u64,
-    failure: Option<String>,
+    peeked: Option<Result<Chunk, Error>>,
 }
 
 /// Whole lines.
@@ -38,32 +38,37 @@ pub struct Line<'a> {
 impl<R: Read> Chunks<R> {
     /// A line much longer than `max_line_bytes` is refused before it has been read.
     pub fn new(input: R, max_line_bytes: usize) -> Self {
-        Self { input: Some(input), max_line_bytes, rest: Vec::new(), next_line: 1, failure: None }
+        let input = Some(BufReader::with_capacity(CHUNK_BYTES, input));
+        Self { input, max_line_bytes, rest: Vec::new(), next_line: 1, peeked: None }
     }
 
-    /// Reads on to a line's end, and returns how many of `bytes` are whole lines.
-    fn fill(&mut self, bytes: &mut Vec<u8>) -> usize {
+    /// The next chunk, which stays the next.
+    pub fn peek(&mut self) -> Option<&Result<Chunk, Error>> {
+        self.peeked = self.next();
+        self.peeked.as_ref()
+    }
+
+    /// Reads on to a line's end, and returns how many of `bytes` are whole lines. It waits for no
+    /// more, so lines from a slow pipe are not held back.
+    fn fill(&mut self, bytes: &mut Vec<u8>) -> Result<usize, String> {
         while let Some(input) = &mut self.input {
-            let start = bytes.len();
-            bytes.reserve(CHUNK_BYTES);
-            let read = input.take(CHUNK_BYTES as u64).read_to_end(bytes);
-            let whole = memchr::memrchr(b'\n', &bytes[start..]).map_or(0, |end| start + end + 1);
-            self.failure = match read {
-                Ok(..CHUNK_BYTES) => {
-                    self.input = None;
-                    return bytes.len();
-                }
-                Ok(_) if whole > 0 => return whole,
-                Ok(_) if bytes.len() <= self.max_line_bytes + CHUNK_BYTES => continue,
-                Ok(_) => {
-                    Some(format!("it is longer than the limit of {} bytes", self.max_line_bytes))
-                }
-                Err(cause) => Some(format!("cannot read it: {cause}")),
-            };
-            self.input = None;
-            return whole;
+            let read = input.fill_buf().map_err(|cause| format!("cannot read it: {cause}"))?;
+            let (len, end) =
+                (read.len(), memchr::memrchr(b'\n', read).map(|end| bytes.len() + end + 1));
+            bytes.extend_from_slice(read);
+            input.consume(len);
+            if let Some(end) = end {
+                return Ok(end);
+            } else if len == 0 {
+                self.input = None;
+            } else if bytes.len() > self.max_line_bytes + CHUNK_BYTES {
+                return Err(format!(
+                    "it is longer than the limit of {} bytes",
+                    self.max_line_bytes
+                ));
+            }
         }
-        0
+        Ok(bytes.len())
     }
 }
 
@@ -71,11 +76,18 @@ impl<R: Read> Iterator for Chunks<R> {
     type Item = Result<Chunk, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut bytes = mem::take(&mut self.rest);
-        let (whole, first_line) = (self.fill(&mut bytes), self.next_line);
-        if whole == 0 {
-            return self.failure.take().map(|cause| Err(Error { line: first_line, cause }));
+        if self.peeked.is_some() {
+            return self.peeked.take();
         }
+        let (mut bytes, first_line) = (mem::take(&mut self.rest), self.next_line);
+        let whole = match self.fill(&mut bytes) {
+            Ok(0) => return None,
+            Ok(whole) => whole,
+            Err(cause) => {
+                self.input = None;
+                return Some(Err(Error { line: first_line, cause }));
+            }
+        };
         self.rest = bytes.split_off(whole);
         self.next_line += memchr::memchr_iter(b'\n', &bytes).count() as u64;
         Some(Ok(Chunk { bytes, first_line }))

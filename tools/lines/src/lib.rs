@@ -14,7 +14,7 @@ pub use chunks::{Chunk, Chunks, Line};
 pub use unpack::unpack;
 
 /// A line that is bad, or that could not be read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error {
     /// Counted from 1, with blank lines.
     pub line: u64,

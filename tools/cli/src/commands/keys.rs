@@ -140,6 +140,9 @@ impl Bounds {
 /// Remove some keys, or a range of them, all or none
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
+#[command(
+    override_usage = "neap delete [OPTIONS] <DIR> <SPACE> <KEYS...|--prefix|--from|--to|--all>"
+)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true).args(["keys", "prefix", "from", "to", "all"]))]
 pub struct Delete {
     #[command(flatten)]
@@ -161,7 +164,7 @@ pub struct Delete {
 impl Delete {
     pub fn run(self) -> Result {
         let encoding = self.encodings.key();
-        let range = Some(self.bounds.range(encoding)?).filter(|_| self.keys.is_empty());
+        let range = self.keys.is_empty().then_some(self.bounds.range(encoding)?);
         // As a shell's variable that is not set would have it.
         if !self.all && range == Some((..).into()) {
             return Err(Failure::new(
@@ -217,7 +220,7 @@ impl Scan {
         output::print(|out| {
             for _ in 0..self.limit.unwrap_or(u64::MAX) {
                 let Some((key, value)) = iter.next()? else { break };
-                self.write(out, key, Some(value).filter(|_| !self.keys_only))?;
+                self.write(out, key, (!self.keys_only).then_some(value))?;
             }
             Ok(())
         })

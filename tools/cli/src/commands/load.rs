@@ -1,15 +1,16 @@
 //! Stores JSON lines.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use neap::{Batch, Space, SpaceOptions, limits};
-use neap_lines::{Chunk, Line};
+use neap_lines::{Chunk, Error, Line};
 use serde_json::json;
 
-use crate::database::Database;
+use crate::database::{Database, NOTHING_STORED, close_after};
 use crate::dumps;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::Formatted;
 
@@ -40,12 +41,14 @@ pub struct Load {
 struct Parsed {
     batch: Batch,
     last_line: u64,
-    outcome: std::result::Result<(), neap_lines::Error>,
+    outcome: Result<(), Error>,
 }
 
 impl Load {
     pub fn run(self) -> Result {
-        let chunks = input::open(&self.file, "Loading", limits::MAX_VALUE_BYTES)?;
+        let mut chunks = input::open(&self.file, "Loading", limits::MAX_VALUE_BYTES)?;
+        self.check_start(chunks.peek())
+            .map_err(|error| Failure::from(error).and(NOTHING_STORED))?;
         let db = self.database.create()?;
         let space = db.space_with(&self.space, self.space_options.clone())?;
         let (mut stored, mut last_line) = (0, 0);
@@ -55,11 +58,11 @@ impl Load {
             Ok(parsed.outcome?)
         };
         let loaded = chunks.process(|chunk| self.parse(&space, chunk), store);
-        db.close()?;
+        let loaded = close_after(&db, loaded);
 
         let documents = format!("{stored} document{}", if stored == 1 { "" } else { "s" });
         loaded.map_err(|failure| match stored {
-            0 => failure.and("Nothing was stored."),
+            0 => failure.and(NOTHING_STORED),
             _ => failure.and(&format!(
                 "Stored {documents}, through line {last_line}, and nothing after that."
             )),
@@ -67,15 +70,29 @@ impl Load {
         self.output.conclude(&format!("Stored {documents}."), &json!({"stored": stored}))
     }
 
+    /// The wrong file or field should not leave a new database, or new options.
+    fn check_start(&self, first: Option<&Result<Chunk, Error>>) -> Result<(), Error> {
+        let chunk = first.map(Result::as_ref).transpose().map_err(Error::clone)?;
+        chunk
+            .into_iter()
+            .flat_map(Chunk::documents)
+            .take(1)
+            .try_for_each(|line| self.key_of(line).map(drop))
+    }
+
+    fn key_of<'a>(&self, line: Line<'a>) -> Result<Cow<'a, str>, Error> {
+        line.key(&self.key).map_err(|error| match dumps::reader_for(line.text) {
+            Some(_) if line.number == 1 => {
+                line.error("it starts a dump, which `neap restore` takes")
+            }
+            _ => error,
+        })
+    }
+
     fn parse(&self, space: &Space, chunk: &Chunk) -> Parsed {
         let (mut batch, mut last_line) = (Batch::new(), 0);
         let add = |line: Line<'_>| {
-            let key = line.key(&self.key).map_err(|error| match dumps::reader_for(line.text) {
-                Some(_) if line.number == 1 => {
-                    line.error("it starts a dump, which `neap restore` takes")
-                }
-                _ => error,
-            })?;
+            let key = self.key_of(line)?;
             batch.put(space, &*key, line.text).map_err(|cause| line.error(cause))?;
             last_line = line.number;
             Ok(())

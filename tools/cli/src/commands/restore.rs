@@ -8,19 +8,19 @@ use neap::{Batch, Db, Space, SpaceOptions, limits};
 use neap_lines::{Chunk, Chunks, Line};
 use serde_json::json;
 
-use crate::database::Database;
+use crate::database::{Database, NOTHING_STORED, close_after};
 use crate::dumps::{self, Reader, Record};
 use crate::failure::{Code, Failure, Result};
 use crate::input;
-use crate::output::Formatted;
+use crate::output::{self, Formatted};
 
 /// The longest key and value, in hex.
 const MAX_LINE_BYTES: usize = 2 * (limits::MAX_VALUE_BYTES + limits::MAX_KEY_BYTES) + 100;
 
 /// Store the output of `neap dump`, `ldb dump --hex` or `mdb_dump`
 ///
-/// The kind of dump is told from its first line. Keys that are not in it stay as they are. A missing
-/// database or space is made.
+/// The kind of dump is told from its first line. A missing database or space is made. A space
+/// that exists keeps its options, and the keys that are not in the dump.
 #[derive(Args)]
 pub struct Restore {
     #[command(flatten)]
@@ -54,12 +54,12 @@ impl Restore {
         let (reader, db, space, batch) = Default::default();
         let mut filling = Filling { arguments: &self, reader, db, space, batch, stored: 0 };
         let filled = filling.fill(chunks);
-        filling.db.iter().try_for_each(Db::close)?;
+        let filled = filling.db.iter().fold(filled, |filled, db| close_after(db, filled));
 
         let stored = filling.stored;
         let keys = format!("{stored} key{}", if stored == 1 { "" } else { "s" });
         filled.map_err(|failure| match stored {
-            0 => failure.and("Nothing was stored."),
+            0 => failure.and(NOTHING_STORED),
             _ => failure.and(&format!("Stored the first {keys}, and nothing after that.")),
         })?;
         self.output.conclude(&format!("Stored {keys}."), &json!({"stored": stored}))
@@ -126,7 +126,18 @@ impl Filling<'_> {
             Some(db) => db,
             none => none.insert(self.arguments.database.create()?),
         };
-        self.space = Some(db.space_with(chosen.or(name).unwrap_or("default"), options)?);
+        let name = chosen.or(name).unwrap_or("default");
+        // Other options could drop the keys that a space has.
+        let exists = db.space_names()?.iter().any(|own| own == name);
+        let space =
+            db.space_with(name, if exists { SpaceOptions::new() } else { options.clone() })?;
+        let kept = space.options()?;
+        if options != SpaceOptions::new() && options != kept {
+            output::warn(&format!(
+                "{name:?} keeps its options, {kept}, and not the dump's, {options}"
+            ));
+        }
+        self.space = Some(space);
         Ok(())
     }
 }

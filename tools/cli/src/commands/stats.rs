@@ -1,7 +1,6 @@
 //! What a database holds.
 
 use std::collections::HashMap;
-use std::io::{self, IsTerminal};
 
 use clap::{Args, ValueEnum};
 use neap::Db;
@@ -58,9 +57,7 @@ impl Stats {
         let db = self.database.read()?;
         output::print(|out| match self.format {
             Format::Prometheus => {
-                let text = db.metrics()?.to_text();
-                let text = if io::stdout().is_terminal() { output::printable(&text) } else { text };
-                Ok(out.write_all(text.as_bytes())?)
+                Ok(out.write_all(output::printable(&db.metrics()?.to_text()).as_bytes())?)
             }
             Format::Json => {
                 let (whole, [files, spaces, consumers]) = figures(&db)?;

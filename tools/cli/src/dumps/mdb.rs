@@ -13,7 +13,15 @@ pub fn is_first_line(line: &[u8]) -> bool {
 }
 
 #[derive(Default)]
-pub enum Dump {
+pub struct Dump {
+    place: Place,
+    /// How many entries the database in hand has, and how many of them describe named databases.
+    entries: u64,
+    descriptions: u64,
+}
+
+#[derive(Default)]
+enum Place {
     #[default]
     BetweenDatabases,
     InHeader {
@@ -28,35 +36,70 @@ pub enum Dump {
 impl Reader for Dump {
     fn read(&mut self, line: Line<'_>) -> Result<Option<Record>, Error> {
         let (text, mut record) = (line.text.trim_ascii(), None);
-        *self = match (std::mem::take(self), text) {
-            (state @ (Self::BetweenDatabases | Self::InHeader { .. }), b"") => state,
-            (Self::BetweenDatabases, _) if is_first_line(text) => Self::InHeader { name: None },
-            (Self::BetweenDatabases, _) => return Err(line.error("it should be VERSION=3")),
-            (Self::InHeader { name }, b"HEADER=END") => {
+        self.place = match (std::mem::take(&mut self.place), text) {
+            (state @ (Place::BetweenDatabases | Place::InHeader { .. }), b"") => state,
+            (Place::BetweenDatabases, _) if is_first_line(text) => Place::InHeader { name: None },
+            (Place::BetweenDatabases, _) => return Err(line.error("it should be VERSION=3")),
+            (Place::InHeader { name }, b"HEADER=END") => {
                 record = Some(Record::Space { name, options: SpaceOptions::new() });
-                Self::InData { key: None }
+                Place::InData { key: None }
             }
-            (Self::InHeader { name }, _) => Self::InHeader { name: read_setting(line)?.or(name) },
-            (Self::InData { key: None }, b"DATA=END") => Self::BetweenDatabases,
+            (Place::InHeader { name }, _) => Place::InHeader { name: read_setting(line)?.or(name) },
+            (Place::InData { key: None }, b"DATA=END") => {
+                self.end_database(line)?;
+                Place::BetweenDatabases
+            }
             // No key is empty, but a value may be.
-            (state @ Self::InData { key: None }, b"") => state,
-            (Self::InData { key }, digits) => {
+            (state @ Place::InData { key: None }, b"") => state,
+            (Place::InData { key }, digits) => {
                 check_ended(line)?;
                 let bytes =
                     from_hex(digits).map_err(|cause| line.error(format!("it is {cause}")))?;
                 let Some(key) = key else {
-                    *self = Self::InData { key: Some(bytes) };
+                    self.place = Place::InData { key: Some(bytes) };
                     return Ok(None);
                 };
+                self.entries += 1;
+                self.descriptions += u64::from(describes_a_database(&bytes));
                 record = Some(Record::Entry { key, value: bytes, expiry: None });
-                Self::InData { key: None }
+                Place::InData { key: None }
             }
         };
         Ok(record)
     }
 
     fn is_whole(&self) -> bool {
-        matches!(self, Self::BetweenDatabases)
+        matches!(self.place, Place::BetweenDatabases)
+    }
+}
+
+impl Dump {
+    /// Without -a, `mdb_dump` prints only the list of the named databases, as if that were data.
+    fn end_database(&mut self, line: Line<'_>) -> Result<(), Error> {
+        let hint = "named databases, and not their data; dump those with -a";
+        match (std::mem::take(&mut self.entries), std::mem::take(&mut self.descriptions)) {
+            (_, 0) => {}
+            (all, some) if all == some => {
+                return Err(line.error(format!("the dump holds only the list of the {hint}")));
+            }
+            (_, some) => output::warn(&format!("{some} of the keys seem to be those of {hint}")),
+        }
+        Ok(())
+    }
+}
+
+/// Whether `value` looks like LMDB's record of a tree: flags and depth, three counts of pages, the
+/// number of entries, and the root.
+fn describes_a_database(value: &[u8]) -> bool {
+    let (words, rest) = value.as_chunks();
+    let (&[head, _, leaves, _, entries, root], []) = (words, rest) else { return false };
+    let [leaves, entries, root] = [leaves, entries, root].map(u64::from_le_bytes);
+    match head {
+        [0, 0, 0, 0, _, 0, 0, 0] => (leaves, entries, root) == (0, 0, u64::MAX),
+        [0, 0, 0, 0, _, 0, 1..32, 0] => {
+            (1..=entries).contains(&leaves) && (2..1 << 40).contains(&root)
+        }
+        _ => false,
     }
 }
 

@@ -104,4 +104,14 @@ fn a_dump_that_would_be_misread_is_refused() {
     shell.fails(r#"echo '{"id":1}' | neap restore db"#, 6, "line 1");
     shell.fails("neap restore db", 6, "empty");
     assert!(!shell.path("db").exists());
+    shell.fails("mdb_dump lmdb-named | neap restore db", 6, "with -a");
+}
+
+#[test]
+fn a_space_that_exists_keeps_its_options_and_so_its_keys() {
+    let shell = Shell::new();
+    shell.ok(r#"echo '{"id":"z"}' | neap load from s -k id --space-options keep_newest=1:2
+                neap put db s aa1 old; neap put db s aa2 new"#);
+    shell.fails("neap dump from | neap restore db", 0, "keeps its options");
+    assert_eq!(shell.ok("neap reclaim db >/dev/null; neap scan db s --keys-only"), "aa1\naa2\nz\n");
 }

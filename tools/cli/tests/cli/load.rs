@@ -124,6 +124,15 @@ fn input_that_cannot_be_read_makes_no_database() {
     shell.fails("neap load db s absent -k id", 6, "No such file");
     shell.fails("neap load db s . -k id", 6, "directory");
     shell.fails(r"printf 'PK\3\4' | neap load db s -k id", 6, "zip archive");
-    assert_eq!(shell.ok("ls"), "");
     shell.fails("echo VERSION=3 | neap load db s -k id", 6, "neap restore");
+    shell.fails(r#"echo '{"id":1}' | neap load db s -k typo"#, 6, "Nothing was stored");
+    assert_eq!(shell.ok("ls"), "");
+}
+
+#[test]
+fn a_line_from_a_slow_pipe_is_stored_at_once() {
+    let shell = Shell::new();
+    let feed =
+        r#"echo '{"id":1}'; timeout 60 sh -c 'until neap get db s 1; do sleep 0.05; done' &>seen"#;
+    shell.ok(&format!("({feed}) | neap load db s -k id"));
 }

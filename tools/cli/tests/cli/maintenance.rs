@@ -86,7 +86,7 @@ fn a_backup_is_brought_up_to_date() {
 #[test]
 fn reclaim_gives_back_what_was_deleted() {
     let shell = loaded();
-    let sizes = shell.json("neap delete db s {1100..1999}; neap reclaim db --format json");
+    let sizes = shell.json("neap delete db s {100..199}{1..9}; neap reclaim db --format json");
     assert!(sizes["before_bytes"].as_u64().unwrap() > 500_000);
     assert_eq!(sizes["after_bytes"], shell.json("cat db/0* | wc -c"));
     assert!(sizes["after_bytes"].as_u64().unwrap() < 150_000);

@@ -23,7 +23,7 @@ fn stored_bytes_send_no_control_code() {
         &shell,
         "for format in table json; do for command in 'get db s k' 'scan db s' 'spaces db' 'stats db'
          do neap $command --format $format; done; done
-         neap stats db --format prometheus; neap dump db; neap repair db new 2>/dev/null",
+         neap stats db --format prometheus | cat; neap dump db; neap repair db new 2>/dev/null",
     );
     assert!(shown.matches("title").count() > 12, "{shown}");
     assert!(
