@@ -19,7 +19,7 @@ use crate::delta::Need;
 use crate::disk::{Access, ProcessByte};
 use crate::event::Events;
 use crate::folder::{Folder, StoredFile, name};
-use crate::id::FileId;
+use crate::id::{FileId, Sequence};
 use crate::log::{Frame, LogPoint, Replay, Tail};
 use crate::manifest::Manifest;
 use crate::metrics::Metrics;
@@ -201,8 +201,9 @@ fn replay(manifest: &Manifest, head: &mut Head, beside_a_writer: bool) -> Result
     let segments = manifest.log().map(|segment| segment.file.clone());
     let replay = Replay::new(segments, manifest.replay_from)?;
     let sources = replay.sources(beside_a_writer)?;
+    let last = if beside_a_writer { replay.look_ahead(&sources)? } else { Sequence::MAX };
     let mut queue = VecDeque::with_capacity(QUEUED_FRAMES + 1);
-    let replay = replay.run(&sources, |frame| {
+    let replay = replay.run((&sources, last), |frame| {
         head.version.prefetch_writes(&frame.table);
         queue.push_back(frame);
         let due = (queue.len() > QUEUED_FRAMES).then(|| queue.pop_front()).flatten();

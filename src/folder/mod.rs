@@ -7,6 +7,7 @@ mod output;
 mod reserve;
 mod stored;
 mod warmth;
+mod window;
 mod writable;
 
 use std::io;

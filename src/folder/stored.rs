@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
+use parking_lot::Mutex;
+
+use super::window::Window;
 use super::{FileKind, FileName, Folder, warmth};
 use crate::checksum::Salt;
 use crate::disk::{self, Access, File, Mapping};
@@ -26,6 +29,8 @@ pub struct Origin {
 /// A file that stays on disk for as long as the manifest names it or anything holds it.
 pub struct StoredFile {
     mapping: OnceLock<Mapping>,
+    /// Present in a copy [without a mapping](Self::without_mapping).
+    window: OnceLock<Box<Mutex<Window>>>,
     size: AtomicUsize,
     warmed_bytes: AtomicUsize,
     salt: Salt,
@@ -37,9 +42,9 @@ pub struct StoredFile {
 
 impl StoredFile {
     pub(super) fn new(folder: Arc<Folder>, name: FileName, origin: Origin) -> Self {
-        let (mapping, size, warmed_bytes, kept) = Default::default();
+        let (mapping, window, size, warmed_bytes, kept) = Default::default();
         let salt = origin.database.with(name.id.0.into());
-        Self { mapping, size, warmed_bytes, salt, name, origin, kept, folder }
+        Self { mapping, window, size, warmed_bytes, salt, name, origin, kept, folder }
     }
 
     /// Takes the size from `file`, and maps it unless reads use `pread`.
@@ -103,6 +108,14 @@ impl StoredFile {
 
     #[inline(never)]
     pub(super) fn pread(&self, offset: usize, len: usize) -> Result<Vec<u8>> {
+        let read = |offset, len| self.read_exactly(offset, len);
+        match self.window.get() {
+            Some(window) => window.lock().read((offset, len), self.size(), read),
+            None => read(offset, len),
+        }
+    }
+
+    fn read_exactly(&self, offset: usize, len: usize) -> Result<Vec<u8>> {
         let too_short = || self.corrupt(format_args!("it ends before offset {}", offset + len));
         if offset + len > self.size() {
             return Err(too_short());
@@ -192,6 +205,7 @@ impl StoredFile {
         self.follow_truncation()?;
         let twin = self.folder.kept_file(self.name, self.origin);
         twin.set_size(self.size());
+        twin.window.get_or_init(Box::default);
         Ok(twin)
     }
 

@@ -37,6 +37,7 @@ pub struct Source {
 }
 
 /// What replaying found.
+#[derive(Clone)]
 pub struct Replay {
     /// Each segment, and where the last whole commit that has been read in it ends.
     segments: Vec<(Arc<StoredFile>, usize)>,
@@ -72,24 +73,47 @@ impl Replay {
         self.segments.iter().map(source).collect()
     }
 
-    /// Gives `apply` each commit, in order.
+    /// The last commit that has begun to be written. Finding that is far quicker than writing, so
+    /// a replay that stops there does not chase a busy writer.
+    pub fn look_ahead(&self, sources: &[Source]) -> Result<Sequence> {
+        let mut scout = self.clone();
+        scout.walk(sources, |_, _| Ok(true)).map(|()| scout.sequence)
+    }
+
+    /// Gives `apply` each commit, in order, up to `last`.
     pub fn run<'a>(
         mut self,
-        sources: &'a [Source],
+        (sources, last): (&'a [Source], Sequence),
         mut apply: impl FnMut(Frame<'a>) -> Result<()>,
     ) -> Result<Self> {
+        let mark = self.mark;
+        self.walk(sources, |frame, segment| {
+            // A synced value is not read here: if it is damaged, reading it will say so.
+            let is_taken = frame.sequence <= last
+                && (frame.sequence <= mark || frame.has_intact_values(segment)?);
+            if is_taken { apply(frame).map(|()| true) } else { Ok(false) }
+        })?;
+        if self.sequence < self.mark { Err(self.damage()) } else { Ok(self) }
+    }
+
+    /// Goes through the frames that follow each other, and that `take` takes.
+    fn walk<'a>(
+        &mut self,
+        sources: &'a [Source],
+        mut take: impl FnMut(Frame<'a>, &StoredFile) -> Result<bool>,
+    ) -> Result<()> {
         for (position, source) in sources.iter().enumerate() {
             let offset = self.segments[position].1;
-            self.segments[position].1 = self.read_segment(source, offset, &mut apply)?;
+            self.segments[position].1 = self.read_segment(source, offset, &mut take)?;
         }
-        if self.sequence < self.mark { Err(self.damage()) } else { Ok(self) }
+        Ok(())
     }
 
     fn read_segment<'a>(
         &mut self,
         source: &'a Source,
         mut offset: usize,
-        apply: &mut impl FnMut(Frame<'a>) -> Result<()>,
+        take: &mut impl FnMut(Frame<'a>, &StoredFile) -> Result<bool>,
     ) -> Result<usize> {
         const FRAMES_AHEAD: usize = 8;
         let mut next_read_ahead = offset;
@@ -110,12 +134,11 @@ impl Replay {
             let guess = offset + FRAMES_AHEAD * (frame.end - offset);
             crate::disk::prefetch(segment.mapped(guess, 64).unwrap_or_default());
 
-            // A synced value is not read here: if it is damaged, reading it will say so.
-            if frame.sequence > self.mark && !frame.has_intact_values(segment)? {
+            let (sequence, end) = (frame.sequence, frame.end);
+            if !take(frame, segment)? {
                 break;
             }
-            (self.sequence, offset) = (frame.sequence, frame.end);
-            apply(frame)?;
+            (self.sequence, offset) = (sequence, end);
         }
         Ok(offset)
     }

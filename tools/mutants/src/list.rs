@@ -46,7 +46,7 @@ const ROWS: &[[&str; 4]] = &[
     ["failed-append-sync", "engine/commit.rs", "self.sync_log().err().unwrap_or(error)", "if ON { error } else { $ }"],
     ["files-kept-after-failure", "folder/mod.rs", "self.check_sound()?;", SKIP],
     // Recovery.
-    ["unsynced-values-checked", "log/replay.rs", "frame.sequence > self.mark", "$ && !ON"],
+    ["unsynced-values-checked", "log/replay.rs", "frame.sequence <= mark", "$ || ON"],
     ["torn-tail-cut-off", "log/replay.rs", "file.truncate(*end)", SUCCEED],
     ["rewrite-after-failed-sync", "log/replay.rs", "if failed_sync {", "if failed_sync && !ON {"],
     ["replayed-log-sync", "log/replay.rs", "            }\n            file.sync()?;",

@@ -1,6 +1,6 @@
 //! Loads a file of JSON documents with each engine's own program: `neap load`, and `ldb load`.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::process::Command;
 use std::time::Instant;
@@ -13,6 +13,8 @@ use crate::engines::EngineName;
 use crate::load::Measure;
 use crate::trial::{Trial, phase};
 
+const LDB_LOAD: &str = "--db=db --create_if_missing load --disable_wal --compression_type=no \
+                        --write_buffer_size=134217728";
 const CHECKED_DOCUMENTS: u64 = 10;
 
 /// Its key, and a document of short fields that is about `value_bytes` long.
@@ -46,14 +48,19 @@ pub fn run(engine: EngineName, trial: &Trial) -> Result<Taken> {
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         Ok(output.stdout)
     };
-    let tuned =
-        ["--compression_type=no", "--write_buffer_size=134217728", "--bulk_load", "--disable_wal"];
-    let ldb = [&["--db=db", "--create_if_missing", "load"][..], &tuned].concat();
-    let rate = phase(|| {
-        let start = Instant::now();
-        call(&["load", "db", "s", "--key", "id"], &ldb)?;
-        Ok(dataset.keys as f64 / start.elapsed().as_secs_f64())
-    })?;
+    let mut rates = Vec::new();
+    // Which of these suits `ldb` better depends on the documents' size.
+    for mode in if is_neap { &[""][..] } else { &["--bulk_load", ""] } {
+        let options = format!("{LDB_LOAD} {mode}");
+        let ldb: Vec<_> = options.split_whitespace().collect();
+        let _ = fs::remove_dir_all(trial.dir.join("db"));
+        rates.push(phase(|| {
+            let start = Instant::now();
+            call(&["load", "db", "s", "--key", "id"], &ldb)?;
+            Ok(dataset.keys as f64 / start.elapsed().as_secs_f64())
+        })?);
+    }
+    let rate = rates.into_iter().max_by(|a, b| a.value.total_cmp(&b.value)).context("no load")?;
 
     for part in 0..=CHECKED_DOCUMENTS {
         let (key, text) = document(dataset, (dataset.keys - 1) * part / CHECKED_DOCUMENTS);
