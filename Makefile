@@ -117,7 +117,7 @@ test-rust:
 	tools/fuzz/run --quick
 
 test-cli:
-	@tools/setup ldb mdb_dump promtool curl script gzip zstd lz4
+	@tools/setup ldb mdb_dump promtool curl script gzip zstd lz4 bgzip wget openssl
 	cargo test --locked --package neap-cli --package neap-lines
 
 torture:

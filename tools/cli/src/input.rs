@@ -1,5 +1,6 @@
 //! Opens a file of lines.
 
+use std::fmt::Display;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
@@ -15,6 +16,11 @@ pub fn open(
     doing: &'static str,
     max_line_bytes: usize,
 ) -> Result<Chunks<impl Read + Send>> {
+    Ok(Chunks::new(text(path, doing)?, max_line_bytes))
+}
+
+/// The same, as one stream.
+pub fn text(path: &Path, doing: &'static str) -> Result<impl Read + Send + use<>> {
     let open = || {
         let (bytes, size): (Box<dyn Read + Send>, _) = if path == "-" {
             (Box::new(io::stdin()), None)
@@ -25,6 +31,9 @@ pub fn open(
         };
         neap_lines::unpack(progress::bar(doing, size).wrap_read(bytes))
     };
-    let failed = |cause| Failure::new(Code::BadInput, format!("cannot read {path:?}: {cause}"));
-    Ok(Chunks::new(open().map_err(failed)?, max_line_bytes))
+    open().map_err(|cause| unreadable(path, cause))
+}
+
+pub fn unreadable(path: &Path, cause: impl Display) -> Failure {
+    Failure::new(Code::BadInput, format!("cannot read {path:?}: {cause}"))
 }

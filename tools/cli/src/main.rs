@@ -5,6 +5,7 @@ mod database;
 mod dumps;
 mod encoding;
 mod failure;
+mod go_flags;
 mod input;
 mod output;
 mod progress;
@@ -14,10 +15,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{dump, keys, load, maintenance, residency, restore, stats};
+use commands::{dump, keys, load, maintenance, pack, residency, restore, serve_file, stats};
 use failure::Result;
 
-/// Looks inside, moves and mends Neap databases.
+/// Looks inside, moves and mends Neap databases, and serves files by key.
 ///
 /// Commands that only read change nothing, and work while another process is writing.
 #[derive(Parser)]
@@ -43,6 +44,8 @@ enum Command {
     Backup(maintenance::Backup),
     Repair(maintenance::Repair),
     Reclaim(maintenance::Reclaim),
+    ServeFile(Box<serve_file::ServeFile>),
+    Pack(pack::Pack),
     /// Print a shell's script for completing commands
     Completions {
         /// The shell
@@ -67,6 +70,8 @@ impl Command {
             Self::Backup(command) => command.run(),
             Self::Repair(command) => command.run(),
             Self::Reclaim(command) => command.run(),
+            Self::ServeFile(command) => command.run(),
+            Self::Pack(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "neap", &mut script);
@@ -77,5 +82,9 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    Arguments::parse().command.run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    let arguments = go_flags::translate(&Arguments::command(), std::env::args_os());
+    Arguments::parse_from(arguments)
+        .command
+        .run()
+        .map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -14,6 +14,11 @@ pub fn bar(doing: &'static str, total: Option<u64>) -> ProgressBar {
     styled(total.map_or_else(ProgressBar::no_length, ProgressBar::new), doing, template)
 }
 
+/// A bar for `total` steps of any kind.
+pub fn share(doing: &'static str, total: u64) -> ProgressBar {
+    styled(ProgressBar::new(total), doing, "{msg} {wide_bar} {percent}%, {eta} left")
+}
+
 /// For work that cannot say how far it is.
 pub fn spinner(doing: &'static str) -> ProgressBar {
     let spinner = styled(ProgressBar::no_length(), doing, "{msg} {spinner} {elapsed}");

@@ -10,7 +10,8 @@ mod unpack;
 
 use std::fmt;
 
-pub use chunks::{Chunk, Chunks, Line};
+pub use chunks::{Chunk, Chunks, Line, Position};
+pub use json::keys_in_array;
 pub use unpack::unpack;
 
 /// A line that is bad, or that could not be read.

@@ -4,6 +4,8 @@ pub mod dump;
 pub mod keys;
 pub mod load;
 pub mod maintenance;
+pub mod pack;
 pub mod residency;
 pub mod restore;
+pub mod serve_file;
 pub mod stats;

@@ -3,12 +3,18 @@
 use std::fs;
 
 use crate::dumps::make_peers;
+use crate::server::Server;
 use crate::shell::{Shell, repository};
 
 /// Runs each `sh` block of a page, and each command of a `console` block, whose output must be as
 /// shown. Returns how many it ran.
 fn follow(shell: &Shell, page: &str) -> usize {
-    let (text, mut count) = (fs::read_to_string(repository().join(page)).unwrap(), 0);
+    let text = fs::read_to_string(repository().join(page)).unwrap();
+    follow_with(shell, &text, |command| shell.ok(&format!("exec 2>&1; {command}")))
+}
+
+fn follow_with(shell: &Shell, text: &str, mut run: impl FnMut(&str) -> String) -> usize {
+    let mut count = 0;
     for block in text.split("```").skip(1).step_by(2) {
         let (language, body) = block.split_once('\n').unwrap();
         if language == "sh" {
@@ -19,7 +25,7 @@ fn follow(shell: &Shell, page: &str) -> usize {
         assert_eq!(language, "console");
         for step in format!("\n{}", body.trim_end()).split("\n$ ").skip(1) {
             let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-            assert_eq!(shell.ok(&format!("exec 2>&1; {command}")).trim_end(), shown, "{command}");
+            assert_eq!(run(command).trim_end(), shown, "{command}");
             count += 1;
         }
     }
@@ -29,6 +35,22 @@ fn follow(shell: &Shell, page: &str) -> usize {
 #[test]
 fn the_page_of_the_program() {
     assert!(follow(&Shell::new(), "docs/cli.md") > 15);
+}
+
+#[test]
+fn the_page_of_serve_file() {
+    let (shell, mut server) = (Shell::new(), None::<Server>);
+    let text = fs::read_to_string(repository().join("docs/serve-file.md")).unwrap();
+    let count = follow_with(&shell, &text, |command| match command.strip_suffix(" &") {
+        Some(command) => {
+            let server =
+                server.insert(Server::start(&shell, &format!("exec {command} -addr 127.0.0.1:0")));
+            server.notes.replace(server.address(), "127.0.0.1:8820")
+        }
+        None => shell
+            .ok(&command.replace("127.0.0.1:8820", server.as_ref().map_or("", |it| it.address()))),
+    });
+    assert!(count > 6);
 }
 
 #[test]

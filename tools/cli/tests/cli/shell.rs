@@ -29,12 +29,21 @@ impl Shell {
         fs::write(self.path(name), bytes).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
     pub fn run(&self, script: &str) -> Output {
+        self.command(script).output().unwrap()
+    }
+
+    pub fn command(&self, script: &str) -> Command {
         let program = Path::new(env!("CARGO_BIN_EXE_neap"));
         let path = format!("{}:{}", program.parent().unwrap().display(), env::var("PATH").unwrap());
         let mut bash = Command::new("bash");
         bash.args(["-eo", "pipefail", "-c", script]).current_dir(&self.0).stdin(Stdio::null());
-        bash.env("PATH", path).env("TERM", "xterm").output().unwrap()
+        bash.env("PATH", path).env("TERM", "xterm").env("no_proxy", "*").env_remove("NEAP_TOKEN");
+        bash
     }
 
     /// Expects success with no word on standard error, and returns the output.

@@ -46,6 +46,8 @@ fn long_commands_show_their_progress_on_a_terminal() {
         ("backup db backup", "Copying"),
         ("repair db mended", "Repairing"),
         ("reclaim db", "Reclaiming"),
+        ("pack in in.zst", "Packing"),
+        ("serve-file -key id -create-db-only in", "Indexing"),
     ] {
         assert!(on_terminal(&shell, &format!("neap {command}")).contains(word), "{command}");
     }

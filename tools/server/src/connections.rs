@@ -1,0 +1,132 @@
+//! Accepts connections, and ends them when they stall or the server stops.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::IpAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use socket2::SockRef;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{Semaphore, oneshot, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::{App, Request, Server};
+
+const MAX_CONNECTIONS: u64 = 10_000;
+const MAX_HEAD_BYTES: usize = 128 << 10;
+/// How long requests in hand may take once the server is told to stop.
+const GRACE: Duration = Duration::from_secs(10);
+const ACCEPT_RETRY: Duration = Duration::from_millis(50);
+
+impl Server {
+    pub(crate) async fn accept(
+        self: Arc<Self>,
+        app: Arc<impl App>,
+        ready: impl FnOnce(&str),
+    ) -> io::Result<()> {
+        let listener = TcpListener::bind(self.address).await?;
+        let (mut terminate, mut interrupt) =
+            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        ready(&format!("{}://{}", self.scheme(), listener.local_addr()?));
+
+        let (room, stopping) =
+            (Arc::new(Semaphore::new(connection_limit())), watch::Sender::new(()));
+        let accepting = async {
+            while let Ok(seat) = room.clone().acquire_owned().await {
+                let Ok((stream, peer)) = listener.accept().await else {
+                    sleep(ACCEPT_RETRY).await;
+                    continue;
+                };
+                let (server, app, mut stopping) = (self.clone(), app.clone(), stopping.subscribe());
+                // A task of its own watches the shared signal, so that requests need not poll it.
+                let (stop, stopped) = oneshot::channel::<()>();
+                let mut connection = tokio::spawn(server.connect(app, stream, peer.ip(), stopped));
+                let open = self.metrics.connections.clone();
+                tokio::spawn(async move {
+                    open.inc();
+                    tokio::select! {
+                        _ = &mut connection => {}
+                        _ = stopping.changed() => {
+                            drop(stop);
+                            let _ = connection.await;
+                        }
+                    }
+                    open.dec();
+                    drop((seat, stopping));
+                });
+            }
+        };
+        tokio::select! {
+            () = accepting => {}
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        drop(listener);
+        stopping.send_replace(());
+        let _ = timeout(GRACE, stopping.closed()).await;
+        Ok(())
+    }
+
+    async fn connect(
+        self: Arc<Self>,
+        app: Arc<impl App>,
+        stream: TcpStream,
+        peer: IpAddr,
+        stopped: oneshot::Receiver<()>,
+    ) -> io::Result<()> {
+        stream.set_nodelay(true)?;
+        // The kernel ends a connection whose other end takes no bytes for this long.
+        SockRef::from(&stream).set_tcp_user_timeout(Some(self.timeout))?;
+        match &self.tls {
+            Some(tls) => {
+                let stream = timeout(self.timeout, tls.accept(stream)).await??;
+                self.converse(app, stream, peer, stopped).await
+            }
+            None => self.converse(app, stream, peer, stopped).await,
+        }
+        .map_err(io::Error::other)
+    }
+
+    async fn converse(
+        self: &Arc<Self>,
+        app: Arc<impl App>,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        peer: IpAddr,
+        stopped: oneshot::Receiver<()>,
+    ) -> hyper::Result<()> {
+        let service = service_fn(|request| {
+            let response = self.clone().exchange(app.clone(), Request::new(request, peer, self));
+            async { Ok::<_, Infallible>(response.await) }
+        });
+        let mut connection = pin!(
+            http1::Builder::new()
+                .timer(TokioTimer::new())
+                .header_read_timeout(self.timeout)
+                .max_header_size(MAX_HEAD_BYTES)
+                .half_close(true)
+                .serve_connection(TokioIo::new(stream), service)
+        );
+        tokio::select! {
+            biased;
+            outcome = &mut connection => return outcome,
+            _ = stopped => connection.as_mut().graceful_shutdown(),
+        }
+        connection.await
+    }
+}
+
+/// Takes all the descriptors that the process may have, and leaves half of them for files.
+fn connection_limit() -> usize {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    (descriptors / 2).min(MAX_CONNECTIONS) as usize
+}

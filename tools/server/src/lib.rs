@@ -1,0 +1,116 @@
+//! What every HTTP server of Neap's shares.
+//!
+//! An [`App`] answers requests. The [`Server`] around it decides who may ask, speaks TLS, limits
+//! sizes and slow clients, keeps the log and the metrics, and stops cleanly.
+
+mod access;
+mod body;
+mod connections;
+mod log;
+mod metrics;
+mod request;
+mod response;
+mod settings;
+mod waiting;
+
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub use hyper::{Method, StatusCode, header};
+use tokio_rustls::TlsAcceptor;
+
+use access::Access;
+pub use body::Body;
+use log::Log;
+pub use metrics::Metrics;
+use request::BodyLimits;
+pub use request::{Query, Request};
+pub use response::{JSON, Refusal, Response, Result, TEXT, json, respond};
+pub use settings::Settings;
+pub use waiting::{Queue, blocking};
+
+/// The most objects and arrays inside one another that a request's JSON may have.
+pub const MAX_DEPTH: usize = 128;
+/// The most items that one request may ask for.
+pub const MAX_PAGE_ITEMS: usize = 10_000;
+
+pub trait App: Send + Sync + 'static {
+    /// Work that may wait for the disk belongs in [`blocking`].
+    fn answer(self: &Arc<Self>, request: Request) -> impl Future<Output = Result<Response>> + Send;
+}
+
+pub struct Server {
+    address: SocketAddr,
+    access: Access,
+    tls: Option<TlsAcceptor>,
+    timeout: Duration,
+    bodies: BodyLimits,
+    log: Option<Log>,
+    metrics: Metrics,
+}
+
+impl Server {
+    /// Checks the settings and reads the files that they name, but does not listen yet. An
+    /// `address` with no host, as in `:80`, means every IPv4 interface.
+    pub fn new(settings: &Settings, address: &str, log: Option<&Path>) -> Result<Self, String> {
+        let full = if address.starts_with(':') { &format!("0.0.0.0{address}") } else { address };
+        let mut found = full
+            .to_socket_addrs()
+            .map_err(|cause| format!("the address {address:?} is not HOST:PORT: {cause}"))?
+            .collect::<Vec<_>>();
+        found.sort_by_key(SocketAddr::is_ipv6);
+        let address = *found.first().ok_or_else(|| format!("{address:?} names no address"))?;
+        Ok(Self {
+            address,
+            access: Access::new(settings, address.ip(), full)?,
+            tls: settings.tls()?,
+            timeout: Duration::from_secs(settings.client_timeout),
+            bodies: BodyLimits::new(settings.max_body_mib << 20),
+            log: log.map(Log::open).transpose()?,
+            metrics: Metrics::new(),
+        })
+    }
+
+    pub fn metrics(&self) -> &Metrics {
+        &self.metrics
+    }
+
+    /// Serves until SIGTERM or SIGINT, and then finishes the requests in hand. `ready` gets the
+    /// server's URL once it listens.
+    pub fn run(self, app: Arc<impl App>, ready: impl FnOnce(&str)) -> io::Result<()> {
+        /// How many reads may wait for the disk at once.
+        const BLOCKING_THREADS: usize = 64;
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime = runtime.max_blocking_threads(BLOCKING_THREADS).enable_all().build()?;
+        let outcome = runtime.block_on(Arc::new(self).accept(app, ready));
+        // Work that outlasts this is cut off as a kill would cut it off.
+        runtime.shutdown_timeout(Duration::from_secs(1));
+        outcome
+    }
+
+    fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
+    }
+
+    /// Takes one request through everything that is not the app's.
+    async fn exchange(self: Arc<Self>, app: Arc<impl App>, request: Request) -> Response {
+        let start = Instant::now();
+        let entry = self.log.as_ref().map(|log| log.begin(&request));
+        let origin = self.access.listed_origin(&request);
+        let answer = match self.access.screen(&request) {
+            Ok(None) => app.answer(request).await,
+            Ok(Some(preflight)) => Ok(preflight),
+            Err(refusal) => Err(refusal),
+        };
+        let mut response = answer.unwrap_or_else(Refusal::into_response);
+        self.access.mark(&mut response, origin);
+        self.metrics.count(response.status(), start.elapsed());
+        if let Some(entry) = entry {
+            entry.end(&response);
+        }
+        response
+    }
+}
