@@ -16,7 +16,7 @@ use crate::per_thread::PerThread;
 
 const CALLS: usize = Call::LABELS.len();
 /// How far apart a thread's timed calls of one kind should be.
-const SAMPLE_GAP_NANOS: u64 = 50_000;
+const SAMPLE_GAP_NANOS: u64 = 500_000;
 /// A prime, so that samples do not fall in step with a pattern of calls.
 const MAX_CALLS_PER_SAMPLE: u64 = 251;
 

@@ -7,7 +7,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::engines::{self, Engine, EngineName};
 use crate::entries::{Entries, LONG_KEY_WORDS, Plain, SHORT_KEY_WORDS, Varied};
@@ -71,6 +71,7 @@ impl Job {
             EngineName::Blobdb => self.run_on::<engines::Rocksdb<true>>(&trial, measures),
             EngineName::Lmdb => self.run_on::<engines::Lmdb>(&trial, measures),
             EngineName::Fjall => self.run_on::<engines::Fjall>(&trial, measures),
+            EngineName::Nginx => bail!("nginx stores nothing"),
         }
     }
 

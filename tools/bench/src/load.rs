@@ -43,7 +43,7 @@ impl Load {
         let long_keys = self.variation.is_some_and(|it| it.max_key_bytes() > MAX_LMDB_KEY_BYTES);
         !(long_keys && engine == EngineName::Lmdb)
             && self.feature.is_none_or(|it| it.is_in(engine))
-            && self.scenario.is_none_or(|it| it.runs_on(engine))
+            && self.scenario.map_or(engine != EngineName::Nginx, |it| it.runs_on(engine))
     }
 }
 
@@ -85,6 +85,7 @@ pub enum Measure {
     Replay,
     Create,
     Reopen,
+    GetBesideStock,
 }
 
 impl Measure {

@@ -27,7 +27,11 @@ pub fn write_bytes() -> Result<u64> {
 
 /// `RssAnon`: resident memory that no file backs.
 pub fn heap_bytes() -> Result<u64> {
-    Ok(counter("/proc/self/status", "RssAnon:")? << 10)
+    heap_bytes_of(std::process::id())
+}
+
+fn heap_bytes_of(process: u32) -> Result<u64> {
+    Ok(counter(&format!("/proc/{process}/status"), "RssAnon:")? << 10)
 }
 
 /// The memory that the machine could give without swapping, which is what the page cache can have.
@@ -43,11 +47,15 @@ pub struct HeapWatch {
 
 impl HeapWatch {
     pub fn start() -> Self {
+        Self::of(std::process::id())
+    }
+
+    pub fn of(process: u32) -> Self {
         let peak_bytes = Arc::new(AtomicU64::new(0));
         let watched = Arc::downgrade(&peak_bytes);
         let sampler = thread::spawn(move || {
             while let Some(peak_bytes) = watched.upgrade() {
-                peak_bytes.fetch_max(heap_bytes()?, Relaxed);
+                peak_bytes.fetch_max(heap_bytes_of(process)?, Relaxed);
                 thread::sleep(HEAP_SAMPLE_INTERVAL);
             }
             Ok(())

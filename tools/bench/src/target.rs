@@ -21,6 +21,8 @@ pub enum Target {
     Share(f64, &'static str),
     /// A ceiling on Neap's own figure.
     AtMost(f64),
+    /// A floor under it.
+    AtLeast(f64),
     /// Most of the lead over RocksDB that Neap has in a smaller row.
     KeepsLead(&'static str),
     /// The figures are only shown.
@@ -51,14 +53,22 @@ impl Target {
         match self {
             Self::Times(_, peer) | Self::TimesRow(_, peer, _) => Some(peer),
             Self::KeepsLead(_) => Some(Rocksdb),
-            Self::TimesBest(_) | Self::Share(..) | Self::AtMost(_) | Self::Unset => None,
+            Self::TimesBest(_)
+            | Self::Share(..)
+            | Self::AtMost(_)
+            | Self::AtLeast(_)
+            | Self::Unset => None,
         }
     }
 
     pub fn other_row(self) -> Option<&'static str> {
         match self {
             Self::TimesRow(_, _, row) | Self::Share(_, row) | Self::KeepsLead(row) => Some(row),
-            Self::Times(..) | Self::TimesBest(_) | Self::AtMost(_) | Self::Unset => None,
+            Self::Times(..)
+            | Self::TimesBest(_)
+            | Self::AtMost(_)
+            | Self::AtLeast(_)
+            | Self::Unset => None,
         }
     }
 
@@ -69,6 +79,7 @@ impl Target {
             Self::TimesBest(factor) => format!("{factor}× the best peer"),
             Self::Share(share, row) => format!("{share}× {row}"),
             Self::AtMost(ceiling) => format!("at most {}", unit.show(ceiling)),
+            Self::AtLeast(floor) => format!("at least {}", unit.show(floor)),
             Self::KeepsLead(row) => format!("{LEAD_TO_KEEP:.2}× the lead in {row}"),
             Self::Unset => Self::UNSET.to_string(),
         }
@@ -116,6 +127,10 @@ pub fn judge(row: &Row, figures: &Figures) -> Option<Outcome> {
         Target::AtMost(ceiling) => {
             let value = figure(name, Neap)?;
             (unit.show(value), value <= ceiling, None)
+        }
+        Target::AtLeast(floor) => {
+            let value = figure(name, Neap)?;
+            (unit.show(value), value >= floor, None)
         }
         Target::Unset => return None,
     };

@@ -17,7 +17,7 @@ use crate::workloads::{SCAN_VALUES, Workloads};
 
 const PHASE_TIME: Duration = Duration::from_millis(1500);
 const MIN_PHASE_TIME: Duration = Duration::from_millis(50);
-const WARM_ATTEMPTS: u32 = 3;
+pub const WARM_ATTEMPTS: u32 = 3;
 /// A warm phase may read this much from the disk: too little to move its figure.
 pub const WARM_READ_BYTES: u64 = 1 << 20;
 pub const VERIFIED_VALUES: u64 = 10_000;

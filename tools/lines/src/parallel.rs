@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex};
 use crate::{Chunk, Chunks, Error};
 
 /// Reading and consuming are serial, so more threads would only wait.
-const MAX_THREADS: usize = 8;
+const MAX_THREADS: usize = 16;
 
 /// Whose turn it is to consume.
 struct Turn<C, E> {
@@ -50,7 +50,9 @@ impl<R: Read + Send> Chunks<R> {
                 }
             }
         };
-        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+        // Twice the cores, so that none is idle while a thread waits its turn.
+        let threads =
+            (2 * thread::available_parallelism().map_or(1, NonZero::get)).min(MAX_THREADS);
         thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
         match turn.into_inner().stop {
             None => Ok(()),

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::net::IpAddr;
+use std::net::{self, IpAddr};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Semaphore, oneshot, watch};
 use tokio::time::{sleep, timeout};
 
+use crate::workers::Workers;
 use crate::{App, Request, Server};
 
 const MAX_CONNECTIONS: u64 = 10_000;
@@ -28,8 +29,9 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
 impl Server {
     pub(crate) async fn accept(
-        self: Arc<Self>,
+        &'static self,
         app: Arc<impl App>,
+        workers: &Workers,
         ready: impl FnOnce(&str),
     ) -> io::Result<()> {
         let listener = TcpListener::bind(self.address).await?;
@@ -41,15 +43,18 @@ impl Server {
             (Arc::new(Semaphore::new(connection_limit())), watch::Sender::new(()));
         let accepting = async {
             while let Ok(seat) = room.clone().acquire_owned().await {
-                let Ok((stream, peer)) = listener.accept().await else {
+                let accepted = listener.accept().await;
+                let Ok((stream, peer)) = accepted.and_then(|it| Ok((it.0.into_std()?, it.1)))
+                else {
                     sleep(ACCEPT_RETRY).await;
                     continue;
                 };
-                let (server, app, mut stopping) = (self.clone(), app.clone(), stopping.subscribe());
+                let (app, mut stopping) = (app.clone(), stopping.subscribe());
                 // A task of its own watches the shared signal, so that requests need not poll it.
                 let (stop, stopped) = oneshot::channel::<()>();
-                let mut connection = tokio::spawn(server.connect(app, stream, peer.ip(), stopped));
-                let open = self.metrics.connections.clone();
+                let mut connection =
+                    workers.least_busy().spawn(self.connect(app, stream, peer.ip(), stopped));
+                let open = &self.metrics.connections;
                 tokio::spawn(async move {
                     open.inc();
                     tokio::select! {
@@ -76,12 +81,13 @@ impl Server {
     }
 
     async fn connect(
-        self: Arc<Self>,
+        &'static self,
         app: Arc<impl App>,
-        stream: TcpStream,
+        stream: net::TcpStream,
         peer: IpAddr,
         stopped: oneshot::Receiver<()>,
     ) -> io::Result<()> {
+        let stream = TcpStream::from_std(stream)?;
         stream.set_nodelay(true)?;
         // The kernel ends a connection whose other end takes no bytes for this long.
         SockRef::from(&stream).set_tcp_user_timeout(Some(self.timeout))?;
@@ -96,14 +102,14 @@ impl Server {
     }
 
     async fn converse(
-        self: &Arc<Self>,
+        &'static self,
         app: Arc<impl App>,
         stream: impl AsyncRead + AsyncWrite + Unpin,
         peer: IpAddr,
         stopped: oneshot::Receiver<()>,
     ) -> hyper::Result<()> {
         let service = service_fn(|request| {
-            let response = self.clone().exchange(app.clone(), Request::new(request, peer, self));
+            let response = self.exchange(&app, Request::new(request, peer, self));
             async { Ok::<_, Infallible>(response.await) }
         });
         let mut connection = pin!(
@@ -112,6 +118,7 @@ impl Server {
                 .header_read_timeout(self.timeout)
                 .max_header_size(MAX_HEAD_BYTES)
                 .half_close(true)
+                .writev(false)
                 .serve_connection(TokioIo::new(stream), service)
         );
         tokio::select! {

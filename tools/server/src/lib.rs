@@ -12,6 +12,7 @@ mod request;
 mod response;
 mod settings;
 mod waiting;
+mod workers;
 
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -31,6 +32,7 @@ pub use request::{Query, Request};
 pub use response::{JSON, Refusal, Response, Result, TEXT, json, respond};
 pub use settings::Settings;
 pub use waiting::{Queue, blocking};
+use workers::Workers;
 
 /// The most objects and arrays inside one another that a request's JSON may have.
 pub const MAX_DEPTH: usize = 128;
@@ -81,14 +83,10 @@ impl Server {
     /// Serves until SIGTERM or SIGINT, and then finishes the requests in hand. `ready` gets the
     /// server's URL once it listens.
     pub fn run(self, app: Arc<impl App>, ready: impl FnOnce(&str)) -> io::Result<()> {
-        /// How many reads may wait for the disk at once.
-        const BLOCKING_THREADS: usize = 64;
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        let runtime = runtime.max_blocking_threads(BLOCKING_THREADS).enable_all().build()?;
-        let outcome = runtime.block_on(Arc::new(self).accept(app, ready));
-        // Work that outlasts this is cut off as a kill would cut it off.
-        runtime.shutdown_timeout(Duration::from_secs(1));
-        outcome
+        let workers = Workers::start()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        // Requests borrow it from now on, which costs them no shared count.
+        runtime.block_on(Box::leak(Box::new(self)).accept(app, &workers, ready))
     }
 
     fn scheme(&self) -> &'static str {
@@ -96,7 +94,7 @@ impl Server {
     }
 
     /// Takes one request through everything that is not the app's.
-    async fn exchange(self: Arc<Self>, app: Arc<impl App>, request: Request) -> Response {
+    async fn exchange(&self, app: &Arc<impl App>, request: Request) -> Response {
         let start = Instant::now();
         let entry = self.log.as_ref().map(|log| log.begin(&request));
         let origin = self.access.listed_origin(&request);

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use prometheus::core::Collector;
+use prometheus::local::{LocalHistogram, LocalIntCounterVec};
 use prometheus::{
     Histogram, HistogramOpts, IntCounterVec, IntGauge, Opts, Registry, TEXT_FORMAT, TextEncoder,
     exponential_buckets,
 };
+use thread_local::ThreadLocal;
 
 use crate::{Refusal, Response, Result, StatusCode, respond};
 
@@ -17,6 +20,8 @@ pub struct Metrics {
     responses: IntCounterVec,
     durations: Histogram,
     pub(crate) connections: IntGauge,
+    /// Each thread counts by itself until somebody looks, so that none waits for a cache line.
+    unflushed: ThreadLocal<Box<Mutex<(LocalIntCounterVec, LocalHistogram)>>>,
 }
 
 impl Metrics {
@@ -30,6 +35,7 @@ impl Metrics {
             prometheus::Result::Ok(Self {
                 registry: Registry::new(),
                 start: Instant::now(),
+                unflushed: ThreadLocal::new(),
                 responses: IntCounterVec::new(responses, &["status"])?,
                 durations: Histogram::with_opts(
                     durations.buckets(exponential_buckets(4e-6, 4.0, 12)?),
@@ -50,12 +56,23 @@ impl Metrics {
     }
 
     pub(crate) fn count(&self, status: StatusCode, took: Duration) {
-        self.responses.with_label_values(&[status.as_str()]).inc();
-        self.durations.observe(took.as_secs_f64());
+        let new = || Mutex::new((self.responses.local(), self.durations.local())).into();
+        let (responses, durations) = &mut *self.unflushed.get_or(new).lock();
+        responses.with_label_values(&[status.as_str()]).inc();
+        durations.observe(took.as_secs_f64());
+    }
+
+    fn flush(&self) {
+        for counts in &self.unflushed {
+            let (responses, durations) = &*counts.lock();
+            responses.flush();
+            durations.flush();
+        }
     }
 
     /// The page that Prometheus scrapes.
     pub fn page(&self) -> Result<Response> {
+        self.flush();
         let text = TextEncoder::new().encode_to_string(&self.registry.gather());
         Ok(respond(TEXT_FORMAT, text.map_err(Refusal::internal)?.into_bytes()))
     }
@@ -65,6 +82,7 @@ impl Metrics {
     }
 
     pub fn responses_by_status(&self) -> BTreeMap<String, u64> {
+        self.flush();
         let families = self.responses.collect();
         let series = families.iter().flat_map(|family| family.get_metric());
         series
@@ -73,6 +91,7 @@ impl Metrics {
     }
 
     pub fn mean_response_seconds(&self) -> f64 {
+        self.flush();
         self.durations.get_sample_sum() / self.durations.get_sample_count().max(1) as f64
     }
 }

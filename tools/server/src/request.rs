@@ -23,7 +23,7 @@ pub struct Request {
     pub head: Parts,
     body: Incoming,
     pub(crate) peer: IpAddr,
-    server: Arc<Server>,
+    server: &'static Server,
 }
 
 pub(crate) struct BodyLimits {
@@ -60,10 +60,10 @@ impl Request {
     pub(crate) fn new(
         request: hyper::Request<Incoming>,
         peer: IpAddr,
-        server: &Arc<Server>,
+        server: &'static Server,
     ) -> Self {
         let (head, body) = request.into_parts();
-        Self { head, body, peer, server: server.clone() }
+        Self { head, body, peer, server }
     }
 
     /// The first header of that name, if it is ASCII.
@@ -106,7 +106,7 @@ impl Request {
     }
 
     pub async fn body(&mut self) -> Result<Bytes> {
-        let (Server { bodies, timeout, .. }, max_bytes) = (&*self.server, self.max_body_bytes());
+        let (Server { bodies, timeout, .. }, max_bytes) = (self.server, self.max_body_bytes());
         let declared = self.body.size_hint().exact().map(|len| len as usize);
         if declared.is_some_and(|len| len > max_bytes) {
             return Err(Refusal::too_large(max_bytes));

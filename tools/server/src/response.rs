@@ -16,6 +16,7 @@ pub const TEXT: &str = "text/plain; charset=utf-8";
 
 pub fn respond(content_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
+    response.headers_mut().reserve(6);
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }

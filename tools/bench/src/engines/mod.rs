@@ -42,6 +42,8 @@ pub enum EngineName {
     Blobdb,
     Lmdb,
     Fjall,
+    /// The peer of the `serve/` rows, and of no others.
+    Nginx,
 }
 
 impl Display for EngineName {
@@ -52,6 +54,7 @@ impl Display for EngineName {
             Self::Blobdb => "BlobDB",
             Self::Lmdb => "LMDB",
             Self::Fjall => "fjall",
+            Self::Nginx => "nginx",
         })
     }
 }
@@ -85,7 +88,7 @@ impl Feature {
         match engine {
             EngineName::Neap | EngineName::Rocksdb | EngineName::Blobdb => true,
             EngineName::Lmdb => matches!(self, Self::Conditions | Self::Spaces(_)),
-            EngineName::Fjall => false,
+            EngineName::Fjall | EngineName::Nginx => false,
         }
     }
 }

@@ -8,13 +8,14 @@ use crate::dataset::{Dataset, KeyShape};
 use crate::engines::{Durability, EngineName, Feature, MIN_BLOB_BYTES};
 use crate::languages::{self, Task};
 use crate::load::{Load, Measure};
-use crate::scenarios::Scenario;
+use crate::scenarios::{Scenario, Served};
 use crate::target::Target;
 
 /// Neap's default `memory_budget`.
 const BUDGET_BYTES: f64 = (256 << 20) as f64;
 /// Groups that take so much time or memory that they run only when a filter starts with their name.
-const BY_NAME_ONLY: [&str; 6] = ["cli", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
+const BY_NAME_ONLY: [&str; 7] =
+    ["cli", "serve", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -75,10 +76,10 @@ pub fn select(filters: &[String]) -> Result<Vec<Row>> {
 #[rustfmt::skip]
 pub fn all() -> Vec<Row> {
     use Durability::Synced;
-    use EngineName::{Blobdb, Lmdb, Rocksdb};
+    use EngineName::{Blobdb, Lmdb, Nginx, Rocksdb};
     use KeyShape::{Hash, Seq, Text};
     use Measure::*;
-    use Target::{AtMost, KeepsLead, Times, TimesBest, TimesRow, Unset};
+    use Target::{AtLeast, AtMost, KeepsLead, Times, TimesBest, TimesRow, Unset};
 
     let load = |keys, value_bytes, shape| Load::of(Dataset { keys, value_bytes, shape });
     let kib = |shape| load(1_000_000, 1024, shape);
@@ -99,6 +100,9 @@ pub fn all() -> Vec<Row> {
     let idle = |long_lived_percent| scenario(Scenario::Epochs { long_lived_percent, idle: true }, two_gb);
     let upkeep = scenario(Scenario::Upkeep, kib(Hash));
     let loading = |keys, bytes| scenario(Scenario::Loading, load(keys, bytes, Hash));
+    let serving = |served, keys| scenario(Scenario::Serving(served), load(keys, 1000, Hash));
+    let [random, dois] = [Served::RandomKeys, Served::Dois].map(|it| serving(it, 5_000_000));
+    let [gzip, zstd] = [Served::Gzip, Served::Zstd].map(|it| serving(it, 500_000));
     let sparse = scenario(Scenario::Sparse, kib(Hash));
     let expiring = scenario(Scenario::Expiry, load(300, 64, Hash));
 
@@ -175,6 +179,20 @@ pub fn all() -> Vec<Row> {
 
         ("cli/load-1k",        loading(1_000_000, 1024), Fill,         Times(2.0, Rocksdb)),
         ("cli/load-100b",      loading(5_000_000, 100),  Fill,         Times(2.0, Rocksdb)),
+
+        ("serve/index",        random,                   Fill,         AtLeast(500e3)),
+        ("serve/past-key",     random,                   Disk,         AtMost(12.0)),
+        ("serve/heap",         random,                   Heap,         AtMost(BUDGET_BYTES)),
+        ("serve/get",          random,                   Get,          Times(1.0, Nginx)),
+        ("serve/get-stock",    random,                   GetBesideStock, Times(1.0, Nginx)),
+        ("serve/doi-index",    dois,                     Fill,         AtLeast(500e3)),
+        ("serve/doi-bytes",    dois,                     Disk,         AtMost(17.0)),
+        ("serve/gzip-pack",    gzip,                     Create,       Unset),
+        ("serve/gzip-index",   gzip,                     Fill,         Unset),
+        ("serve/gzip-get",     gzip,                     Get,          Unset),
+        ("serve/zstd-pack",    zstd,                     Create,       Unset),
+        ("serve/zstd-index",   zstd,                     Fill,         Unset),
+        ("serve/zstd-get",     zstd,                     Get,          Unset),
 
         ("growth/1k-fill",     many_kib,                 Fill,         KeepsLead("1k-hash/fill")),
         ("growth/1k-get",      many_kib,                 Get,          KeepsLead("1k-hash/get")),

@@ -1,5 +1,6 @@
 //! Loads a file of JSON documents with each engine's own program: `neap load`, and `ldb load`.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::process::Command;
@@ -20,15 +21,26 @@ const CHECKED_DOCUMENTS: u64 = 10;
 /// Its key, and a document of short fields that is about `value_bytes` long.
 fn document(dataset: &Dataset, number: u64) -> (String, String) {
     let key = format!("{:016x}", mix(number));
-    let mut text = format!(r#"{{"id":"{key}""#);
+    let start = format!(r#"{{"id":"{key}""#);
+    let rest = fields(number, dataset.value_bytes - start.len());
+    (key, start + &rest)
+}
+
+/// About `len` bytes of short fields, and the end of their object.
+pub fn fields(number: u64, len: usize) -> String {
+    let mut text = String::new();
     for field in (0..).map(|field| (field, mix(number << 16 | field))) {
         match field {
-            _ if text.len() + 16 > dataset.value_bytes => break,
+            _ if text.len() + 16 > len => break,
             (name, random) if name % 2 == 0 => text += &format!(r#","n{name}":{}"#, random >> 32),
             (name, random) => text += &format!(r#","s{name}":"{random:x} {:x}""#, mix(random)),
         }
     }
-    (key, text + "}")
+    text + "}"
+}
+
+pub fn neap_program() -> Result<OsString> {
+    std::env::var_os("NEAP_PROGRAM").context("NEAP_PROGRAM is not set")
 }
 
 pub fn run(engine: EngineName, trial: &Trial) -> Result<Taken> {
@@ -40,7 +52,7 @@ pub fn run(engine: EngineName, trial: &Trial) -> Result<Taken> {
     }
     out.into_inner()?.sync_all()?;
 
-    let program = std::env::var_os("NEAP_PROGRAM").context("NEAP_PROGRAM is not set")?;
+    let program = neap_program()?;
     let call = |neap: &[&str], ldb: &[&str]| {
         let mut command = Command::new(if is_neap { program.as_os_str() } else { "ldb".as_ref() });
         command.args(if is_neap { neap } else { ldb }).current_dir(trial.dir);

@@ -7,6 +7,7 @@ mod expiry;
 mod feed;
 mod loading;
 mod ranges;
+mod serving;
 mod spaces;
 mod sparse;
 mod tiny;
@@ -19,6 +20,7 @@ use crate::engines::{Client, Engine, EngineName, Extended, Lmdb, Neap, Rocksdb, 
 use crate::figures::Figure;
 use crate::load::Measure;
 use crate::trial::Trial;
+pub use serving::Served;
 
 /// Every figure that a scenario gives, whether or not it was asked for.
 type Taken = Vec<(Measure, Figure)>;
@@ -37,6 +39,7 @@ pub enum Scenario {
     Tiny,
     Crowded,
     Loading,
+    Serving(Served),
     Unsettled { scans: bool, writing: bool },
 }
 
@@ -44,7 +47,8 @@ impl Scenario {
     pub fn runs_on(self, engine: EngineName) -> bool {
         match engine {
             EngineName::Neap => true,
-            EngineName::Rocksdb => self != Self::Expiry,
+            EngineName::Nginx => self == Self::Serving(Served::RandomKeys),
+            EngineName::Rocksdb => !matches!(self, Self::Expiry | Self::Serving(_)),
             EngineName::Lmdb => matches!(
                 self,
                 Self::Swaps
@@ -66,10 +70,12 @@ impl Scenario {
         measures: &[Measure],
     ) -> Result<Vec<Figure>> {
         ensure!(self.runs_on(engine), "{engine} does not run this scenario");
-        let taken = match engine {
-            _ if self == Self::Loading => loading::run(engine, trial)?,
-            EngineName::Rocksdb => self.run_on::<Rocksdb<false>>(trial)?,
-            EngineName::Lmdb => self.run_on_any::<Lmdb>(trial)?,
+        let taken = match (self, engine) {
+            (Self::Loading, _) => loading::run(engine, trial)?,
+            (Self::Serving(_), EngineName::Nginx) => serving::by_nginx(trial)?,
+            (Self::Serving(served), _) => serving::by_neap(served, trial)?,
+            (_, EngineName::Rocksdb) => self.run_on::<Rocksdb<false>>(trial)?,
+            (_, EngineName::Lmdb) => self.run_on_any::<Lmdb>(trial)?,
             _ => self.run_on::<Neap>(trial)?,
         };
         let figure = |measure| taken.iter().find(|it| it.0 == measure).map(|it| it.1);

@@ -80,14 +80,14 @@ impl ServeFile {
         }
         let file = self.file.clone().ok_or_else(|| usage("name the file to serve"))?;
         let address = given(&self.addr).unwrap_or(DEFAULT_ADDRESS);
-        let log = self.log.as_deref().filter(|path| *path != "");
+        let log = self.log.as_deref().filter(|path| !path.is_empty());
         let server = (!self.create_db_only).then(|| Server::new(&self.server, address, log));
         let server = server.transpose().map_err(usage)?;
 
         let failed = |error| failure(&file, error);
         let setup = Setup {
             file: file.clone(),
-            index: self.db.clone().filter(|path| path.as_path() != ""),
+            index: self.db.clone().filter(|path| !path.is_empty()),
             rule: self.rule()?,
             skips_keyless: self.ignore_missing_keys,
             options: self.options.clone(),

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use http_range_header::{RangeUnsatisfiableError, parse_range_header};
 use neap::KeyRange;
@@ -25,9 +26,10 @@ impl FileServer {
     pub(super) async fn document(
         self: &Arc<Self>,
         request: &Request,
+        start: Instant,
         spellings: &[&[u8]],
     ) -> Result<Response> {
-        self.catalog.check()?;
+        self.lane().check(&self.catalog, start)?;
         for key in spellings {
             let response = match self.catalog.cluster {
                 Some(_) => Box::pin(self.cluster_lines(request, key)).await?,
@@ -101,7 +103,7 @@ impl FileServer {
         let mut bytes =
             vec![b'\n'; Some(part.end - part.start).filter(|&len| len <= PIECE_BYTES)? as usize];
         let stored = &mut bytes[..(part.end.min(place.len) - part.start) as usize];
-        self.catalog.source.read_at_once(stored, place.offset + part.start).then_some(bytes)
+        self.lane().read_at_once(stored, place.offset + part.start).then_some(bytes)
     }
 
     /// Part of a record, which is read only as the pieces are taken.

@@ -1,6 +1,7 @@
 //! The routes: microblob's, and those under `/_/`.
 
 mod document;
+mod lane;
 mod listing;
 mod status;
 
@@ -9,24 +10,26 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use neap_server::{App, Method, Queue, Refusal, Request, Response, Result, TEXT, json, respond};
+use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use serde_json::json;
+use thread_local::ThreadLocal;
 
 use crate::Catalog;
 use crate::records::Layout;
-use status::Tally;
+use lane::Lane;
 
 const READS: &str = "GET, HEAD";
 
 pub struct FileServer {
     pub catalog: Catalog,
-    tally: Tally,
+    lanes: ThreadLocal<Mutex<Lane>>,
     updates: Queue,
 }
 
 impl FileServer {
     pub fn new(catalog: Catalog) -> Self {
-        Self { catalog, tally: Tally::default(), updates: Queue::default() }
+        Self { catalog, lanes: ThreadLocal::new(), updates: Queue::default() }
     }
 
     async fn update(self: &Arc<Self>, mut request: Request) -> Result<Response> {
@@ -55,9 +58,9 @@ impl FileServer {
         let tries_both = is_first_as_written && spellings[0] != spellings[1];
         let outcome = match written {
             "" => Err(Refusal::bad("the key is empty")),
-            _ => self.document(request, &spellings[usize::from(!tries_both)..]).await,
+            _ => self.document(request, start, &spellings[usize::from(!tries_both)..]).await,
         };
-        self.tally.count(outcome.is_ok(), start.elapsed());
+        self.lane().count(outcome.is_ok(), start);
         outcome
     }
 }
@@ -74,7 +77,7 @@ impl App for FileServer {
         match path {
             "/" => status::about(&request),
             "/count" => json(&json!({"count": self.catalog.count()})),
-            "/debug/vars" => self.tally.page(),
+            "/debug/vars" => self.vars(),
             "/stats" => Box::pin(self.stats(request)).await,
             "/update" => Box::pin(self.update(request)).await,
             "/_/documents" if request.head.method == Method::POST => {

@@ -3,37 +3,12 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
 
 use neap::Residency;
 use neap_server::{Request, Response, Result, blocking, json};
 use serde_json::{Value, json};
 
 use super::FileServer;
-
-/// Counts lookups.
-#[derive(Default)]
-pub struct Tally {
-    served: AtomicU64,
-    refused: AtomicU64,
-    last_nanos: AtomicU64,
-}
-
-impl Tally {
-    pub fn count(&self, is_served: bool, took: Duration) {
-        if is_served { &self.served } else { &self.refused }.fetch_add(1, Relaxed);
-        self.last_nanos.store(took.as_nanos() as u64, Relaxed);
-    }
-
-    pub fn page(&self) -> Result<Response> {
-        json(&json!({
-            "okCounter": self.served.load(Relaxed),
-            "errCounter": self.refused.load(Relaxed),
-            "lastResponseTime": Duration::from_nanos(self.last_nanos.load(Relaxed)).as_secs_f64(),
-        }))
-    }
-}
 
 pub fn about(request: &Request) -> Result<Response> {
     let base = request.base_url();
@@ -46,6 +21,16 @@ pub fn about(request: &Request) -> Result<Response> {
 }
 
 impl FileServer {
+    pub(super) fn vars(&self) -> Result<Response> {
+        let (mut served, mut refused, mut last) = (0, 0, None);
+        for lane in self.lanes.iter().map(|lane| lane.lock()) {
+            (served, refused, last) =
+                (served + lane.served, refused + lane.refused, last.max(lane.last));
+        }
+        let seconds = last.map_or(0.0, |(_, took)| took.as_secs_f64());
+        json(&json!({"okCounter": served, "errCounter": refused, "lastResponseTime": seconds}))
+    }
+
     pub(super) async fn stats(self: &Arc<Self>, request: Request) -> Result<Response> {
         let server = self.clone();
         blocking(move || {

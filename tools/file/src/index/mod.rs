@@ -21,10 +21,10 @@ const FORMAT: u32 = 1;
 /// In the order in which they are made.
 const SPACES: [&str; 4] = ["served-file", "recent", "pages", "blocks"];
 /// A page has about this many entries, or fewer if keys are long.
-const PAGE_ENTRIES: usize = 128;
+const PAGE_ENTRIES: usize = 64;
 const PAGE_KEY_BYTES: usize = 16 << 10;
 /// The most keys that one commit folds.
-const FOLD_ENTRIES: usize = 32 * PAGE_ENTRIES;
+const FOLD_ENTRIES: usize = 64 * PAGE_ENTRIES;
 
 /// How far the index has come. Every commit that changes the index has the new state in it.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -1,13 +1,14 @@
-//! A page of keys and places.
+//! A page of keys and places, which is made to be searched from its start.
 //!
-//! An entry is `lengths | suffix | offset | length`. Its key is the one before, less some bytes at
-//! the end, and then the suffix. The first byte has those two lengths, four bits each; for one that
-//! is 15 or more, a varint follows.
+//! Its first byte has the widths of its offsets and lengths. An entry is
+//! `lengths | suffix | offset | length`, and its key is the one before, less some bytes at the end,
+//! and then the suffix. docs/format.md has the details.
 
 use integer_encoding::VarInt;
 
 use crate::{Error, Result};
 
+/// In four bits, this says that the true length follows.
 const LONG: usize = 15;
 
 /// Where a record lies in the file's text.
@@ -20,6 +21,7 @@ pub struct Place {
 pub type Entry = (Vec<u8>, Place);
 
 impl Place {
+    /// As it is stored outside a page.
     pub fn encode(self, buffer: &mut [u8; 20]) -> &[u8] {
         let first = self.offset.encode_var(buffer);
         let second = self.len.encode_var(&mut buffer[first..]);
@@ -27,12 +29,8 @@ impl Place {
     }
 
     pub fn decode(mut bytes: &[u8]) -> Result<Self> {
-        Self::take(&mut bytes).ok_or_else(malformed)
-    }
-
-    #[inline]
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        Some(Self { offset: take_varint(bytes)?, len: take_varint(bytes)? })
+        let mut number = || take_varint(&mut bytes).ok_or_else(malformed);
+        Ok(Self { offset: number()?, len: number()? })
     }
 }
 
@@ -40,15 +38,23 @@ pub fn malformed() -> Error {
     Error::input("the index is malformed; remove it, and it is made again")
 }
 
-#[inline]
+#[inline(always)]
 fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
-    let (number, len) = u64::decode_var(bytes)?;
+    let (number, len) = match **bytes {
+        [byte @ ..0x80, ..] => (byte.into(), 1),
+        _ => u64::decode_var(bytes)?,
+    };
     *bytes = &bytes[len..];
     Some(number)
 }
 
 pub fn encode(entries: &[Entry]) -> Vec<u8> {
-    let (mut page, mut last) = (Vec::new(), &[][..]);
+    let width = |number: fn(&Place) -> u64| {
+        let bits = entries.iter().fold(0, |bits, (_, place)| bits | number(place));
+        (u64::BITS - bits.leading_zeros()).div_ceil(8) as usize
+    };
+    let (offset_width, len_width) = (width(|place| place.offset), width(|place| place.len));
+    let (mut page, mut last) = (vec![(offset_width << 4 | len_width) as u8], &[][..]);
     for (key, place) in entries {
         let shared = last.iter().zip(key).take_while(|(a, b)| a == b).count();
         let lens = [last.len() - shared, key.len() - shared];
@@ -59,47 +65,76 @@ pub fn encode(entries: &[Entry]) -> Vec<u8> {
             page.extend_from_slice(&buffer[..used]);
         }
         page.extend_from_slice(&key[shared..]);
-        page.extend_from_slice(place.encode(&mut [0; 20]));
+        page.extend_from_slice(&place.offset.to_le_bytes()[..offset_width]);
+        page.extend_from_slice(&place.len.to_le_bytes()[..len_width]);
         last = key;
     }
     page
 }
 
-/// Takes the entry after a key of `last_len`: how much of that it shares, its suffix, and its place.
-#[inline(always)]
-fn take_entry<'a>(page: &mut &'a [u8], last_len: usize) -> Option<(usize, &'a [u8], Place)> {
-    let lens = usize::from(*page.split_off_first()?);
-    let mut widen =
-        |len| if len == LONG { take_varint(page).map(|len| len as usize) } else { Some(len) };
-    let (dropped, suffix_len) = (widen(lens >> 4)?, widen(lens & LONG)?);
-    Some((last_len.checked_sub(dropped)?, page.split_off(..suffix_len)?, Place::take(page)?))
+/// Goes through a page's entries.
+struct Walk<'a> {
+    rest: &'a [u8],
+    offset_width: usize,
+    place_width: usize,
+    last_len: usize,
 }
 
-pub fn decode(mut page: &[u8]) -> Result<Vec<Entry>> {
-    let mut entries: Vec<Entry> = Vec::new();
-    while !page.is_empty() {
+impl<'a> Walk<'a> {
+    fn new(page: &'a [u8]) -> Result<Self> {
+        let (&widths, rest) = page.split_first().ok_or_else(malformed)?;
+        let (offset_width, len_width) = (usize::from(widths >> 4), usize::from(widths & 15));
+        Ok(Self { rest, offset_width, place_width: offset_width + len_width, last_len: 0 })
+    }
+
+    /// How much the next key shares with the one before, its suffix, and its place's bytes.
+    #[inline(always)]
+    fn step(&mut self) -> Option<(usize, &'a [u8], &'a [u8])> {
+        let lens = usize::from(*self.rest.split_off_first()?);
+        let mut widen = |len| match len {
+            LONG => take_varint(&mut self.rest).map(|len| len as usize),
+            _ => Some(len),
+        };
+        let (dropped, suffix_len) = (widen(lens >> 4)?, widen(lens & LONG)?);
+        let (shared, suffix) =
+            (self.last_len.checked_sub(dropped)?, self.rest.split_off(..suffix_len)?);
+        self.last_len = shared + suffix_len;
+        Some((shared, suffix, self.rest.split_off(..self.place_width)?))
+    }
+
+    fn place(&self, bytes: &[u8]) -> Place {
+        let number =
+            |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+        let (offset, len) = bytes.split_at(self.offset_width);
+        Place { offset: number(offset), len: number(len) }
+    }
+}
+
+pub fn decode(page: &[u8]) -> Result<Vec<Entry>> {
+    let (mut walk, mut entries) = (Walk::new(page)?, Vec::<Entry>::new());
+    while !walk.rest.is_empty() {
+        let (shared, suffix, place) = walk.step().ok_or_else(malformed)?;
         let last = entries.last().map_or(&[][..], |(key, _)| key);
-        let (shared, suffix, place) = take_entry(&mut page, last.len()).ok_or_else(malformed)?;
-        entries.push(([&last[..shared], suffix].concat(), place));
+        entries.push(([&last[..shared], suffix].concat(), walk.place(place)));
     }
     Ok(entries)
 }
 
 /// Looks for `key` without rebuilding the keys before it.
-pub fn find(mut page: &[u8], key: &[u8]) -> Result<Option<Place>> {
+pub fn find(page: &[u8], key: &[u8]) -> Result<Option<Place>> {
     // The entry before is less than `key`, and shares `matched` bytes with it.
-    let (mut last_len, mut matched) = (0, 0);
-    while !page.is_empty() {
-        let (shared, suffix, place) = take_entry(&mut page, last_len).ok_or_else(malformed)?;
-        last_len = shared + suffix.len();
+    let (mut walk, mut matched) = (Walk::new(page)?, 0);
+    while !walk.rest.is_empty() {
+        let (shared, suffix, place) = walk.step().ok_or_else(malformed)?;
         if shared < matched {
             break;
         } else if shared == matched {
             let rest = &key[matched..];
-            if suffix >= rest {
-                return Ok((suffix == rest).then_some(place));
+            let more = suffix.iter().zip(rest).take_while(|(a, b)| a == b).count();
+            if suffix.get(more) >= rest.get(more) {
+                return Ok((suffix == rest).then(|| walk.place(place)));
             }
-            matched += suffix.iter().zip(rest).take_while(|(a, b)| a == b).count();
+            matched += more;
         }
     }
     Ok(None)

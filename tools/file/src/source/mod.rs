@@ -4,12 +4,11 @@ mod stamp;
 mod text;
 
 use std::fs::File;
-use std::io::{self, IoSliceMut, Read};
+use std::io::{self, Read};
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::sync::Arc;
-
-use rustix::io::{ReadWriteFlags, preadv2};
 
 use crate::{Error, Result};
 pub use stamp::{Digest, Stamp, Watch};
@@ -76,12 +75,10 @@ impl Source {
         Text::new(self.stretch(0..u64::MAX), self.codec, block, offset)
     }
 
-    /// Fills `buffer` with the text at `offset`, if that takes neither the disk nor unpacking.
-    pub fn read_at_once(&self, buffer: &mut [u8], offset: u64) -> bool {
-        let len = buffer.len();
-        self.codec.is_none()
-            && preadv2(&self.file, &mut [IoSliceMut::new(buffer)], offset, ReadWriteFlags::NOWAIT)
-                == Ok(len)
+    /// The same file through a descriptor of its own, if it is plain and that can be had.
+    pub fn reopen_plain(&self) -> Option<File> {
+        let path = format!("/proc/self/fd/{}", self.file.as_raw_fd());
+        File::open(path).ok().filter(|_| self.codec.is_none())
     }
 }
 
