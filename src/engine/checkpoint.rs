@@ -90,8 +90,10 @@ impl Engine {
             };
             (frozen.spaces.iter().map(record).collect(), chores)
         })?;
-        self.events
-            .emit(Level::Debug, &format!("checkpointed through commit {}", frozen.end.sequence));
+        let message = format!("checkpointed through commit {}", frozen.end.sequence);
+        // Writers may be waiting for its memory, and a listener may take its time.
+        drop(frozen);
+        self.events.emit(Level::Debug, &message);
         Ok(())
     }
 

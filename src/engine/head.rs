@@ -3,7 +3,7 @@
 //! Live commits and recovery both go through [`Head::apply`], so they cannot disagree.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use arc_swap::ArcSwapOption;
 
@@ -47,6 +47,8 @@ pub struct Head {
     index_bytes: usize,
     /// Generations that wait for their checkpoints, oldest first.
     pub frozen: VecDeque<Arc<Frozen>>,
+    /// The last one to leave those, which its checkpoint lets go of a moment later.
+    absorbed: Weak<Frozen>,
     pub version: Arc<Version>,
     published: Arc<ArcSwapOption<Striped<Arc<Version>>>>,
     budget: Arc<Budget>,
@@ -116,6 +118,7 @@ impl Head {
             has_mass_delete: false,
             index_bytes: 0,
             frozen: VecDeque::new(),
+            absorbed: Weak::new(),
             version,
             published: published.clone(),
             budget: budget.clone(),
@@ -137,6 +140,11 @@ impl Head {
     /// Every commit after this one is still in a delta.
     pub fn oldest_base(&self) -> Sequence {
         self.frozen.front().map_or(self.generation.base(), |frozen| frozen.base)
+    }
+
+    /// Whether no earlier generation is in memory for a checkpoint's sake, so that another fits.
+    pub fn has_one_generation(&self) -> bool {
+        self.frozen.is_empty() && self.absorbed.strong_count() == 0
     }
 
     /// Roughly the most that checkpointing every commit so far will write.
@@ -314,7 +322,7 @@ impl Head {
         history.dropped.retain(|space| space.sequence > manifest.forgotten_through);
 
         if absorbed.is_some() {
-            self.frozen.pop_front();
+            self.absorbed = self.frozen.pop_front().as_ref().map_or_else(Weak::new, Arc::downgrade);
         }
         self.switch_to(version);
         before

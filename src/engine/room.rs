@@ -38,7 +38,7 @@ impl Engine {
             };
             MutexGuard::unlocked(guard, || self.stall(Wait::Pacing, || thread::sleep(pause)));
             Ok(true)
-        } else if is_full && writer.head.frozen.is_empty() {
+        } else if is_full && writer.head.has_one_generation() {
             self.freeze(writer, need(commit)).map(|()| false)
         } else if is_full {
             MutexGuard::unlocked(guard, || self.stall(Wait::Checkpoint, || self.help_checkpoint()))
