@@ -103,14 +103,20 @@ impl Catalog {
             }
             _ => lines::records(&self.index, chunk, cluster::key_of_row),
         };
-        chunks.process(parse, |records| commit(records?))?;
+        let mut skipped = 0;
+        chunks.process(parse, |records| {
+            commit(records.inspect(|records| skipped += records.skipped)?)
+        })?;
+        if skipped > 0 {
+            report(Report::Note(&format!("Lines that were skipped for having no key: {skipped}.")));
+        }
         // Blocks with no text may have followed the last line.
         let rest = Records { next: state.next, ..Records::default() };
         self.commit_records(state, rest, &trail).map(|()| Verdict::Current)
     }
 
     fn commit_records(&self, state: &mut State, records: Records, trail: &Mutex<Trail>) -> Result {
-        let Records { mut batch, last_offset, next } = records;
+        let Records { mut batch, last_offset, next, .. } = records;
         let recent_records = state.recent_records + batch.len() as u64;
         let (digest, blocks) = {
             let mut trail = trail.lock();

@@ -47,7 +47,7 @@ pub struct Catalog {
     pub(crate) index: Index,
     pub(crate) cluster: Option<Cluster>,
     /// The state's, which does not change once the catalog is open.
-    pub(crate) id: u64,
+    id: u64,
     skips_keyless: bool,
     /// As it is committed. Whoever changes the file or the index holds this lock.
     state: Mutex<State>,
@@ -61,6 +61,7 @@ impl Catalog {
         let Setup { file: path, index, rule, skips_keyless, options } = setup;
         if rule.is_some() && !path.try_exists()? {
             create(&path)?;
+            report(Report::Note(&format!("There was no {path:?}, so it was made empty.")));
         }
         let source = Source::open(&path)?;
         let layout = Layout::recognize(&source, rule)?;
@@ -145,6 +146,11 @@ impl Catalog {
     /// Fails if the file no longer holds what was indexed.
     pub(crate) fn check(&self) -> Result {
         self.watch.check(&self.source)
+    }
+
+    /// While this is the same, so is the text at each place.
+    pub(crate) fn edition(&self) -> u64 {
+        self.id ^ self.watch.doubt()
     }
 
     /// The text from `offset` on.

@@ -45,7 +45,7 @@ impl Catalog {
     /// Checks a body, and returns its documents as clean lines.
     fn documents(&self, rule: &KeyRule, body: &[u8], max_bytes: usize) -> Result<Vec<u8>, Refusal> {
         let (input, mut text) = (neap_lines::unpack(body).map_err(Refusal::bad)?, Vec::new());
-        let mut count = 0;
+        let (mut count, mut has_key) = (0, false);
         for chunk in Chunks::new(input, max_bytes) {
             let chunk = chunk.map_err(Refusal::bad)?;
             if chunk.end().offset > max_bytes as u64 {
@@ -54,7 +54,7 @@ impl Catalog {
             for line in chunk.lines().filter(|line| line.trimmed().is_some()) {
                 line.check_depth(MAX_DEPTH).map_err(Refusal::bad)?;
                 let key = rule.key(line, self.skips_keyless).map_err(Refusal::bad)?;
-                count += 1;
+                (count, has_key) = (count + 1, has_key || key.is_some());
                 if key.is_some_and(|key| key.len() > limits::MAX_KEY_BYTES) {
                     let cause =
                         format!("its key is past the limit of {} bytes", limits::MAX_KEY_BYTES);
@@ -67,14 +67,18 @@ impl Catalog {
                 text.push(b'\n');
             }
         }
+        if count > 0 && !has_key {
+            return Err(Refusal::bad("no line has a key in that field"));
+        }
         Ok(text)
     }
 
     fn append(&self, state: &mut State, mut intent: Intent) -> Result {
         self.settle_intent(state, &|_| {})?;
         let mut file = self.lock_file()?;
-        if let Verdict::Outdated = self.catch_up(state, &|_| {})? {
-            return Err(Watch::changed());
+        let in_file = |cause| Error::input(format!("in the served file, {cause}"));
+        if let Verdict::Outdated = self.catch_up(state, &|_| {}).map_err(in_file)? {
+            return Err(self.watch.give_up());
         }
         if state.next.is_mid_line {
             intent.text.insert(0, b'\n');

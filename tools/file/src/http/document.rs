@@ -46,7 +46,7 @@ impl FileServer {
     }
 
     async fn record(self: &Arc<Self>, request: &Request, place: Place) -> Result<Response> {
-        let tag = format!("\"{:x}-{:x}\"", self.catalog.id, place.offset);
+        let tag = format!("\"{:x}-{:x}\"", self.catalog.edition(), place.offset);
         let (response, wanted) = select(request, self.content_type(), tag, self.served_len(place))?;
         let Some(wanted) = wanted else { return Ok(response) };
         let body = match self.read_at_once(place, wanted.clone()) {

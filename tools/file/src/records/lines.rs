@@ -67,12 +67,15 @@ impl KeyRule {
         }
     }
 
-    /// Refuses a JSON array by its first byte, since it may be one line as long as the file.
+    /// Refuses by its start a file that would be one line, however long it is.
     pub(crate) fn check_start(&self, head: &[u8]) -> Result<(), Error> {
         let Some(chunk) = Chunks::new(head, head.len()).next().transpose()? else { return Ok(()) };
         match chunk.documents().next() {
             Some(line) if line.text[0] == b'[' && !matches!(self, Self::Pattern(_)) => {
                 self.key(Line { text: b"[", ..line }, false).map(drop)
+            }
+            Some(line) if !head.contains(&b'\n') && line.text.contains(&b'\r') => {
+                Err(line.error("lines end in CR alone; convert them with `tr '\\r' '\\n'`"))
             }
             _ => Ok(()),
         }
@@ -94,6 +97,8 @@ pub fn records(
     for line in chunk.lines() {
         if let Some(key) = key_of(line)? {
             records.add(index, &key, place_of(line)).map_err(|cause| line.error(cause))?;
+        } else if line.trimmed().is_some() {
+            records.skipped += 1;
         }
     }
     Ok(records)

@@ -31,10 +31,14 @@ impl Layout {
     pub fn recognize(source: &Source, rule: Option<KeyRule>) -> Result<Self> {
         let head = source.head(64 << 10)?;
         let first_line = head.split(|&byte| byte == b'\n').find(|it| !it.trim_ascii().is_empty());
+        let is_tar = head.get(257..262) == Some(b"ustar") && head[..257].contains(&0);
         if let Some(rule) = rule {
+            if is_tar || head.starts_with(b"WARC/1.") {
+                return Err(Error::input("it is an archive, which takes no -key, -r or -t"));
+            }
             rule.check_start(&head)?;
             Ok(Self::Lines(rule))
-        } else if head.get(257..262) == Some(b"ustar") {
+        } else if is_tar {
             Ok(Self::Tar)
         } else if head.starts_with(b"WARC/") {
             Ok(Self::Warc)
@@ -78,6 +82,8 @@ pub struct Records {
     pub batch: Batch,
     /// Where the last one starts.
     pub last_offset: Option<u64>,
+    /// How many lines had no key.
+    pub skipped: u64,
     pub next: Mark,
 }
 

@@ -2,6 +2,7 @@
 
 mod stamp;
 mod text;
+mod watch;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -11,8 +12,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::{Error, Result};
-pub use stamp::{Digest, Stamp, Watch};
+pub use stamp::{Digest, Stamp};
 pub use text::{Stretch, Text, Trail};
+pub use watch::Watch;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Codec {

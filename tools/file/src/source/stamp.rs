@@ -5,11 +5,9 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use crc32fast::Hasher;
-use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
 use super::Source;
-use crate::{Error, Result};
 
 /// While a file's stamp is the same, so are its bytes.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,7 +15,7 @@ pub struct Stamp {
     pub len: u64,
     inode: u64,
     /// Unlike the time of modification, no program can set this back.
-    changed: (i64, i64),
+    pub changed: (i64, i64),
 }
 
 impl Stamp {
@@ -55,44 +53,4 @@ impl Digest {
         }
         Ok(digest)
     }
-}
-
-/// Notices that a file is rewritten while it is served, without reading all of it. It looks at both
-/// ends of what was indexed, since whatever changes a length in between moves the last bytes.
-#[derive(Default)]
-pub struct Watch(RwLock<Sighting>);
-
-#[derive(Clone, Copy, Default)]
-struct Sighting {
-    stamp: Stamp,
-    indexed_len: u64,
-    ends: [Digest; 2],
-}
-
-impl Watch {
-    /// Takes the file's first `indexed_len` bytes as right, for a file that had `stamp` when they were.
-    pub fn reset(&self, source: &Source, stamp: Stamp, indexed_len: u64) -> io::Result<()> {
-        *self.0.write() = Sighting { stamp, indexed_len, ends: ends(source, indexed_len)? };
-        Ok(())
-    }
-
-    pub fn check(&self, source: &Source) -> Result {
-        let (stamp, last) = (Stamp::of(&source.file)?, *self.0.read());
-        if stamp != last.stamp {
-            if ends(source, last.indexed_len)? != last.ends {
-                return Err(Self::changed());
-            }
-            self.0.write().stamp = stamp;
-        }
-        Ok(())
-    }
-
-    pub fn changed() -> Error {
-        Error::input("the file has changed since it was indexed; restart the server")
-    }
-}
-
-fn ends(source: &Source, len: u64) -> io::Result<[Digest; 2]> {
-    let end_len = len.min(32 << 10);
-    Ok([Digest::of(source, 0..end_len, drop)?, Digest::of(source, len - end_len..len, drop)?])
 }

@@ -98,6 +98,7 @@ fn a_tar_that_is_still_arriving_is_served_once_it_is_whole() {
         6,
         "the record at byte",
     );
+    shell.fails("neap serve-file -key id whole", 6, "it is an archive");
     shell.ok("tail -c +2000521 whole >>f");
     assert_eq!(Server::of_file(&shell, "f").get("/WARC/b").text(), "b\n");
 }

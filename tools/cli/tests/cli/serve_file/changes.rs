@@ -61,7 +61,7 @@ fn a_file_that_is_rewritten_under_the_server_is_an_error_and_no_wrong_answer() {
         let (shell, server) = serve(documents(0..3000), "");
         shell.ok("touch f");
         assert_eq!(server.get("/7").text(), document(7));
-        shell.ok(change);
+        shell.ok(&format!("{change}; sleep 0.01"));
         let changed = shell.read("f");
         for answer in [
             server.get("/1500"),
@@ -78,7 +78,16 @@ fn a_file_that_is_rewritten_under_the_server_is_an_error_and_no_wrong_answer() {
     let (shell, server) = serve(documents(0..3), "");
     shell.ok("cp f g; mv g f");
     server.post("/update?key=id", document(3)).refuses(500, "restart the server");
-    check_has(&server, 0..3);
+    server.get("/_/keys").refuses(500, "restart the server");
+
+    // An edit far from both ends.
+    let (shell, server) = serve(documents(0..3000), "");
+    let tag = server.get("/1500").header("etag").unwrap().to_string();
+    let at = documents(0..1501).len() - 4;
+    shell.ok(&format!("printf X | dd of=f bs=1 seek={at} conv=notrunc status=none; sleep 0.01"));
+    assert!(server.send("GET /1500", &[("if-none-match", &tag)]).text().contains('X'));
+    server.post("/update?key=id", document(3)).refuses(500, "restart the server");
+    server.get("/_/keys").refuses(500, "restart the server");
 }
 
 #[test]

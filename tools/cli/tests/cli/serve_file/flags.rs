@@ -20,6 +20,8 @@ fn each_way_to_find_keys_has_an_index_of_its_own() {
         assert_eq!(server.get(path).text(), "{\"three\":3,\"a.b\":\"x-33\"}\n");
         assert_eq!(server.count(), *count);
     }
+    assert!(servers[0].0.notes.contains("no key: 1."));
+    servers[0].0.post("/update?key=typo", r#"{"a.b":1}"#).refuses(400, "no line has a key");
     shell.write("go", "{\"id\":\"abé\"}\n");
     let server = Server::of_file(&shell, r#"-r '^{"id":"[\w]{1,9}' go"#);
     assert_eq!(server.get("/_/keys").json()["keys"][0], "{\"id\":\"ab");
@@ -49,8 +51,8 @@ fn a_missing_file_is_made_and_other_databases_are_left_alone() {
     let shell = Shell::new();
     shell.ok("mkdir old; echo x >old/CURRENT; neap put own s k v");
     assert_eq!(
-        shell.ok("neap serve-file -key id -db old -create-db-only f"),
-        "Indexed 0 keys in old/neap\n"
+        shell.ok("neap serve-file -key id -db old -create-db-only f 2>&1"),
+        "neap: There was no \"f\", so it was made empty.\nIndexed 0 keys in old/neap\n"
     );
     assert_eq!(shell.read("f"), b"");
     shell.fails("neap serve-file -key id -db own f", 6, "not the index of a file");
@@ -66,6 +68,7 @@ fn a_bad_file_is_refused_with_its_line_and_the_cause() {
         (b"{\n  \"id\": 1\n}\n", "line 1: the object does not end"),
         (b"{\"id\":\"caf\xE9\"}\n", "line 1: byte 11 is not UTF-8"),
         (b"\xFF\xFE{\0}\0", "UTF-16"),
+        (b"{\"id\":1}\r{\"id\":2}\r", "CR alone"),
     ] {
         let shell = Shell::new();
         shell.write("f", text);
