@@ -85,7 +85,7 @@ impl Server {
         app: Arc<impl App>,
         stream: net::TcpStream,
         peer: IpAddr,
-        stopped: oneshot::Receiver<()>,
+        mut stopped: oneshot::Receiver<()>,
     ) -> io::Result<()> {
         let stream = TcpStream::from_std(stream)?;
         stream.set_nodelay(true)?;
@@ -93,7 +93,10 @@ impl Server {
         SockRef::from(&stream).set_tcp_user_timeout(Some(self.timeout))?;
         match &self.tls {
             Some(tls) => {
-                let stream = timeout(self.timeout, tls.accept(stream)).await??;
+                let stream = tokio::select! {
+                    stream = timeout(self.timeout, tls.accept(stream)) => stream??,
+                    _ = &mut stopped => return Ok(()),
+                };
                 self.converse(app, stream, peer, stopped).await
             }
             None => self.converse(app, stream, peer, stopped).await,

@@ -41,7 +41,10 @@ impl Catalog {
             }
             self.complete(state, report)?;
         }
-        self.publish(state).map(|()| Verdict::Current)
+        self.publish(state)?;
+        // It may have been rewritten while it was read.
+        let holds = self.holds_what_was_indexed(state, Stamp::of(&self.source.file)?, report)?;
+        Ok(if holds { Verdict::Current } else { Verdict::Outdated })
     }
 
     pub(super) fn holds_what_was_indexed(

@@ -16,7 +16,7 @@ use crate::cluster::Cluster;
 use crate::index::{Index, State};
 use crate::records::Layout;
 use crate::source::{Block, Source, Text, Watch};
-use crate::{KeyRule, Result};
+use crate::{Error, KeyRule, Result};
 use indexing::Verdict;
 
 pub struct Setup {
@@ -112,8 +112,10 @@ impl Catalog {
             report(Report::Note(&format!("{why}, so indexing starts again.")));
         }
         *state = self.index.clear(rule)?;
-        self.catch_up(state, report)?;
-        self.check_summary()
+        match self.catch_up(state, report)? {
+            Verdict::Current => self.check_summary(),
+            Verdict::Outdated => Err(Error::input("it was changed while it was being indexed")),
+        }
     }
 
     fn check_summary(&self) -> Result {

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::fs::MetadataExt;
+use std::sync::atomic::Ordering::SeqCst;
 
 use neap::{Batch, Durability, limits};
 use neap_lines::{Chunks, Position};
@@ -93,12 +94,13 @@ impl Catalog {
             file.sync_data()?;
             self.fulfil(state, &intent)
         };
-        if let Err(error) = steps() {
-            self.undo(state, &intent, &file)?;
-            return Err(error);
+        self.watch.is_appending.store(true, SeqCst);
+        // Once the update is made, a failure to publish or to fold is left to the next one.
+        let outcome = steps().inspect(|()| _ = self.publish(state));
+        self.watch.is_appending.store(false, SeqCst);
+        if outcome.is_err() {
+            return self.undo(state, &intent, &file).and(outcome);
         }
-        // The update is made. If these fail, the next one tries them again.
-        let _ = self.publish(state);
         if state.recent_records >= FOLD_RECORDS.max(state.packed_keys / 8) {
             let _ = self.index.fold(state, drop);
         }

@@ -3,7 +3,7 @@
 
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -15,6 +15,8 @@ pub struct Watch {
     /// `None` once the file is known to have changed.
     last: Mutex<Option<Sighting>>,
     doubt: AtomicU64,
+    /// Whether the server is changing the file itself, which gives no cause for doubt.
+    pub is_appending: AtomicBool,
 }
 
 struct Sighting {
@@ -40,8 +42,10 @@ impl Watch {
             if is_replaced || ends(source, last.indexed_len)? != last.ends {
                 return Err(Self::changed());
             }
-            last.stamp = stamp;
-            self.doubt.store((stamp.changed.0 << 30 | stamp.changed.1) as u64, Relaxed);
+            if !self.is_appending.load(Relaxed) {
+                last.stamp = stamp;
+                self.doubt.store((stamp.changed.0 << 30 | stamp.changed.1) as u64, Relaxed);
+            }
         }
         Ok(())
     }

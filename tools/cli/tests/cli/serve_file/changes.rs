@@ -91,6 +91,20 @@ fn a_file_that_is_rewritten_under_the_server_is_an_error_and_no_wrong_answer() {
 }
 
 #[test]
+fn updates_of_other_documents_leave_an_etag_as_it_is() {
+    let (_shell, server) = serve(document(0), "");
+    let tag = server.get("/0").header("etag").unwrap().to_string();
+    thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            (1..50).for_each(|id| _ = server.post("/update?key=id", document(id)).text())
+        });
+        while !writer.is_finished() {
+            assert_eq!(server.send("GET /0", &[("if-match", &tag)]).status, 200);
+        }
+    });
+}
+
+#[test]
 fn readers_see_each_update_whole() {
     let round = |number: u32| {
         (0..20_000).map(|id| format!("{{\"id\":{id},\"v\":{number}}}\n")).collect::<String>()
