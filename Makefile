@@ -117,11 +117,12 @@ test-rust:
 	tools/fuzz/run --quick
 
 test-cli:
-	@tools/setup ldb mdb_dump promtool curl script gzip zstd lz4 bgzip wget openssl
+	@tools/setup ldb mdb_dump promtool curl script gzip zstd lz4 bgzip wget openssl \
+	  rabbitmq-server
 	cargo test --locked --package neap-cli --package neap-lines
 
 torture:
-	NEAP_POWER_CUTS=100000 NEAP_KILLS=300 cargo test --locked --test engine -- --nocapture power:: kill::
+	NEAP_POWER_CUTS=100000 NEAP_KILLS=300 cargo test --locked --test engine -- --nocapture power:: kill:: kills::
 	tools/small-disks
 
 mutants:

@@ -29,7 +29,7 @@ thread_local! {
     static DEFERS_EVENTS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Whether this thread is running a user's callback, perhaps while it holds the engine's locks.
+/// Whether this thread is running a callback, and so must not wait for one that may be writing.
 #[inline]
 pub fn in_callback() -> bool {
     IN_CALLBACK.get()

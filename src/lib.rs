@@ -52,17 +52,18 @@ mod resources;
 mod sizes;
 mod space;
 mod striped;
+pub mod table;
 mod value;
 mod version;
 
 pub use api::{
-    Batch, Change, Db, Entries, Iter, MergeOp, Pinned, Snapshot, Space, Transaction, View,
+    Batch, Change, Db, Entries, Iter, Layer, MergeOp, Pinned, Snapshot, Space, Transaction, View,
 };
 pub use clock::Expiry;
 pub use disk::Residency;
 pub use engine::{Candidate, Verdict};
 pub use error::{Error, ErrorKind, Result};
-pub use event::{Event, Level};
+pub use event::{Event, Level, in_callback};
 pub use feed::{Feed, FeedChange, FeedEntry};
 pub use key::KeyRange;
 pub use maintenance::{Finding, Linking, Loss, Progress, Repaired, repair, repair_with};

@@ -20,6 +20,18 @@ pub const MAX_KEEP_NEWEST: usize = 65_536;
 pub const MAX_SPACE_NAME_BYTES: usize = 255;
 /// The smallest memory budget.
 pub const MIN_MEMORY_BUDGET_BYTES: usize = 1 << 20;
+/// The longest name of a table, or of one of its indices or subscribers.
+pub const MAX_TABLE_NAME_BYTES: usize = 100;
+/// The most sub-indices of one table.
+pub const MAX_SUB_INDICES: usize = 64;
+/// The longest document of a table. A page ends once it is this long.
+pub const MAX_DOCUMENT_BYTES: usize = 16 << 20;
+/// The most objects and arrays inside one another in a document.
+pub const MAX_DOCUMENT_DEPTH: usize = 100;
+/// The longest string in a field that is a key of a table or of an index.
+pub const MAX_KEY_FIELD_BYTES: usize = 8000;
+/// The most documents in one page, and the most upserts in one call.
+pub const MAX_PAGE_DOCUMENTS: usize = 10_000;
 
 /// Refuses a `size` past `limit`. `what` ends in the unit, as in "the key's length in bytes".
 #[inline]

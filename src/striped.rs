@@ -19,6 +19,10 @@ impl<T: Clone + Send + Sync> Striped<T> {
         Arc::new(Self { handle, stripes: Some(Box::new(PerThread::new())) })
     }
 
+    pub fn handle(&self) -> &T {
+        &self.handle
+    }
+
     /// A clone for the calling thread's use. Holds on it share its stripe.
     #[inline]
     pub fn hold(self: &Arc<Self>) -> Arc<Self> {

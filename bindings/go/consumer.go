@@ -49,11 +49,18 @@ func (f *Feed) Acknowledge(sequence uint64) error {
 // Consumers returns the last commit that each consumer has acknowledged, by its name.
 func (db *DB) Consumers() (map[string]uint64, error) {
 	defer runtime.KeepAlive(db)
+	return readPositions(func(buffer unsafe.Pointer, capacity C.size_t, n *C.size_t, positions []C.uint64_t, count *C.size_t, e **C.neap_error) C.neap_status {
+		return C.neap_consumer_list(db.ptr, buffer, capacity, n, &positions[0], size(positions), count, e)
+	})
+}
+
+// readPositions makes a call that lists names, each with a number.
+func readPositions(list func(unsafe.Pointer, C.size_t, *C.size_t, []C.uint64_t, *C.size_t, **C.neap_error) C.neap_status) (map[string]uint64, error) {
 	var positions []C.uint64_t
 	var count C.size_t
 	text, err := readText(func(buffer unsafe.Pointer, capacity C.size_t, n *C.size_t, e **C.neap_error) C.neap_status {
 		positions = make([]C.uint64_t, count+16)
-		return C.neap_consumer_list(db.ptr, buffer, capacity, n, &positions[0], size(positions), &count, e)
+		return list(buffer, capacity, n, positions, &count, e)
 	})
 	if err != nil {
 		return nil, err
@@ -68,10 +75,7 @@ func (db *DB) Consumers() (map[string]uint64, error) {
 // RemoveConsumer forgets the consumer called name, or returns [ErrNotFound].
 func (db *DB) RemoveConsumer(name string) error {
 	defer runtime.KeepAlive(db)
-	cName, err := cString(name)
-	if err != nil {
-		return err
-	}
-	var e *C.neap_error
-	return named(check(C.neap_consumer_remove(db.ptr, cName, &e), &e), "consumer", name)
+	return withName("consumer", name, func(cName *C.char, e **C.neap_error) C.neap_status {
+		return C.neap_consumer_remove(db.ptr, cName, e)
+	})
 }

@@ -19,8 +19,8 @@
 // but until then it holds memory and files, and a DB holds its directory. Close may race any other
 // call. After it, calls return [ErrClosed], and so does a second Close.
 //
-// Goroutines may share a [DB], [Space], [Snapshot], [View] or [Feed]. A [Batch], [Tx] or [Iterator]
-// serves one goroutine at a time.
+// Goroutines may share a [DB], [Space], [Table], [Snapshot], [View] or [Feed]. A [Batch], [Tx] or
+// [Iterator] serves one goroutine at a time.
 //
 // # Callbacks
 //

@@ -10,7 +10,7 @@ import (
 
 // The kinds of failure, to test for with [errors.Is]. The message of an error names its cause.
 var (
-	// ErrNotFound means that the key, space, consumer or database is not there.
+	// ErrNotFound means that the key, row, space, table, consumer, subscriber or database is not there.
 	ErrNotFound = errors.New("neap: not found")
 	// ErrConflict means that a condition of a commit does not hold, and nothing was changed.
 	ErrConflict = errors.New("neap: conflict")
@@ -32,7 +32,7 @@ var (
 	ErrUnsupported = errors.New("neap: unsupported version")
 	// ErrInternal means a fault in Neap. The database takes no more writes until it is reopened.
 	ErrInternal = errors.New("neap: internal error")
-	// ErrSpaceDropped means that the key space has been dropped.
+	// ErrSpaceDropped means that the key space or table has been dropped.
 	ErrSpaceDropped = errors.New("neap: space was dropped")
 	// ErrFellBehind means that the changes that a feed would give next are no longer in the log.
 	ErrFellBehind = errors.New("neap: feed fell behind")

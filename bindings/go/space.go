@@ -55,12 +55,9 @@ func (db *DB) Spaces() ([]string, error) {
 // space then return [ErrSpaceDropped], but snapshots and iterators from before go on reading it.
 func (db *DB) DropSpace(name string) error {
 	defer runtime.KeepAlive(db)
-	cName, err := cString(name)
-	if err != nil {
-		return err
-	}
-	var e *C.neap_error
-	return named(check(C.neap_space_drop(db.ptr, cName, &e), &e), "space", name)
+	return withName("space", name, func(cName *C.char, e **C.neap_error) C.neap_status {
+		return C.neap_space_drop(db.ptr, cName, e)
+	})
 }
 
 // Options describes the stored options, as in "ttl=90000ms,compression=none,keep_newest=all".

@@ -8,8 +8,8 @@ from .failure import Failure
 
 SETUPS = Path(__file__).parent.parent / "setups"
 
-# A word is made of quoted text, computed parts and plain characters.
-PART = r'"(?:[^"\\]|\\.)*"|\{[^{}]*\}|[^\s"{}#]'
+# A word is made of quoted or raw text, computed parts and plain characters.
+PART = r'"(?:[^"\\]|\\.)*"|`[^`]*`|\{[^{}]*\}|[^\s"`{}#]'
 TOKEN = re.compile(rf"(?P<word>(?:{PART})+)|#.*|(?P<stray>\S)")
 
 

@@ -62,7 +62,7 @@ class Scope:
             elif part[0] == '"':
                 joined += part[1:-1].encode().decode("unicode_escape").encode("latin-1")
             else:
-                joined += part.encode()
+                joined += part.strip("`").encode()
         return joined
 
     def expand(self, word: str) -> list[Word]:

@@ -57,20 +57,7 @@ COMMAND(acknowledge) {
 }
 
 COMMAND(consumers) {
-  size_t len = 0, count = 0;
-  char *name;
-  uint64_t *positions;
-  neap_status status;
-  do {
-    name = scratch(len);
-    positions = scratch(count * sizeof *positions);
-    status = neap_consumer_list(handle(0, DB), name, len, &len, positions, count, &count, &err);
-  } while (status == NEAP_BUFFER_TOO_SMALL);
-  for (size_t i = 0; status == NEAP_OK && i < count; i++, name += strlen(name) + 1) {
-    say_text(name);
-    say_number(positions[i]);
-  }
-  return status;
+  SAY_POSITIONS(neap_consumer_list, handle(0, DB));
 }
 
 COMMAND(remove_consumer) {

@@ -59,7 +59,7 @@ neap_status say_if_found(neap_status status, const void *data, size_t len);
 
 // handles.c
 
-typedef enum { RESOURCES, DB, SPACE, ITER, SNAPSHOT, BATCH, TRANSACTION, FEED } handle_kind;
+typedef enum { RESOURCES, DB, SPACE, ITER, SNAPSHOT, BATCH, TRANSACTION, FEED, TABLE } handle_kind;
 
 // On NEAP_OK, gives `pointer` the name that is the first argument.
 neap_status keep(neap_status status, handle_kind kind, void *pointer);
@@ -83,6 +83,25 @@ void say_change(neap_change change);
 // Gives `change` the lengths of the key and value that are arguments 2 and `value_index`, if that
 // is not 0, and returns their bytes, packed.
 neap_bytes pack(neap_packed_change *change, size_t value_index);
+
+// feed.c
+
+// Says the names and positions that `call`, which is like neap_consumer_list, gives of `subject`.
+#define SAY_POSITIONS(call, subject)                                                               \
+  size_t len = 0, count = 0;                                                                       \
+  char *name;                                                                                      \
+  uint64_t *positions;                                                                             \
+  neap_status status;                                                                              \
+  do {                                                                                             \
+    name = scratch(len);                                                                           \
+    positions = scratch(count * sizeof *positions);                                                \
+    status = call(subject, name, len, &len, positions, count, &count, &err);                       \
+  } while (status == NEAP_BUFFER_TOO_SMALL);                                                       \
+  for (size_t i = 0; status == NEAP_OK && i < count; i++, name += strlen(name) + 1) {              \
+    say_text(name);                                                                                \
+    say_number(positions[i]);                                                                      \
+  }                                                                                                \
+  return status
 
 // read.c
 

@@ -4,8 +4,10 @@ use std::fmt;
 use std::ops::{ControlFlow, Deref};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
-use super::{Batch, Snapshot, Space, Transaction};
+use super::layer::Layers;
+use super::{Batch, Layer, Snapshot, Space, Transaction};
 use crate::engine::{Engine, JobKind};
 use crate::metrics::{Call, Holder, Task, Token};
 use crate::striped::Striped;
@@ -24,6 +26,7 @@ pub struct Db(Arc<Striped<Handle>>);
 #[derive(Clone)]
 struct Handle {
     engine: Arc<Engine>,
+    layers: Arc<Layers>,
     _owner: Arc<Owner>,
 }
 
@@ -60,7 +63,8 @@ impl Db {
     /// Only one opener at a time may write. Any number may [read](Options::read_only) beside it.
     pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
         let engine = Engine::open(path.as_ref(), options)?;
-        Ok(Self(Striped::new(Handle { _owner: Owner(engine.clone()).into(), engine })))
+        let _owner = Owner(engine.clone()).into();
+        Ok(Self(Striped::new(Handle { engine, layers: Arc::default(), _owner })))
     }
 
     #[inline]
@@ -241,6 +245,24 @@ impl Db {
         Collector::new(&self.0)
     }
 
+    /// Whether it was opened [read-only](Options::read_only).
+    pub fn is_read_only(&self) -> bool {
+        self.engine().read_only
+    }
+
+    /// The time by which it judges deadlines, to the millisecond.
+    pub fn now(&self) -> Result<SystemTime> {
+        self.engine().check_open()?;
+        Ok(SystemTime::UNIX_EPOCH + Duration::from_millis(self.engine().clock.now()))
+    }
+
+    /// The database's one `L`, which comes from `make` unless somebody still holds it. `make` must
+    /// not call the database.
+    pub fn layer<L: Layer>(&self, make: impl FnOnce() -> L) -> Result<Arc<L>> {
+        self.engine().check_open()?;
+        Ok(self.0.handle().layers.get_or(make))
+    }
+
     /// Runs one step of a job of a [stepped](Options::stepped) database.
     #[doc(hidden)]
     pub fn step(&self, job: JobKind) {
@@ -251,7 +273,11 @@ impl Db {
     /// [`Closed`](crate::ErrorKind::Closed), and [pinned](crate::Pinned) values stay valid.
     /// Closing again does nothing.
     pub fn close(&self) -> Result<()> {
-        self.engine().close()
+        let result = self.engine().close();
+        if self.engine().check_open().is_err() && !self.engine().is_forked() {
+            self.0.handle().layers.close();
+        }
+        result
     }
 }
 

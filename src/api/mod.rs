@@ -3,6 +3,7 @@
 mod batch;
 mod db;
 mod iter;
+mod layer;
 mod merge;
 mod pinned;
 mod snapshot;
@@ -13,6 +14,7 @@ mod view;
 pub use batch::{Batch, Change};
 pub use db::Db;
 pub use iter::{Entries, Iter};
+pub use layer::Layer;
 pub use merge::MergeOp;
 pub use pinned::Pinned;
 pub use snapshot::Snapshot;

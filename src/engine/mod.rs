@@ -61,7 +61,7 @@ pub struct Engine {
     pub folder: Arc<Folder>,
     pub durability: Durability,
     pub clock: Arc<Clock>,
-    read_only: bool,
+    pub read_only: bool,
     /// The seam that backups are written through.
     pub disk: Arc<dyn Disk>,
     feed_retention: usize,

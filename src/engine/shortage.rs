@@ -18,11 +18,16 @@ const LEAST_SEGMENT_BYTES: usize = 8 << 10;
 /// Enough for a few deletes of single keys.
 const LEAST_LOAN_BYTES: usize = 32 << 10;
 
-/// Whether `commit` may use the reserve.
+/// Whether `commit` may use the reserve: it puts nothing, or at most a counter for each delete.
 #[cold]
 pub fn stores_nothing(commit: &Commit<'_>) -> bool {
-    !Ops::new(commit.table())
-        .any(|(space, op)| space >= FIRST_USER_SPACE && matches!(op, Op::Put(..)))
+    let mut ops = Ops::new(commit.table()).filter(|(space, _)| *space >= FIRST_USER_SPACE);
+    let balance = ops.try_fold(0_i64, |balance, (_, op)| match op {
+        Op::Put(_, head) => (head.len as usize == size_of::<u64>()).then_some(balance - 1),
+        Op::Delete(_) | Op::DeleteRange(_) => Some(balance + 1),
+        _ => Some(balance),
+    });
+    balance.is_some_and(|balance| balance >= 0)
 }
 
 /// Whether it may use all of it: it deletes a range or a space, or lets a consumer's log go.

@@ -64,14 +64,8 @@ pub unsafe extern "C" fn neap_consumer_list(
     guard(db, err, || {
         let (packer, len) = (Packer::new(buffer, capacity)?, Out::new("len", len)?);
         let slots = pointer::array_mut("positions", positions, max_count)?;
-        let (names, positions): (Vec<_>, Vec<_>) = handle(db)?.0.consumers()?.into_iter().unzip();
-        Out::new("count", count)?.set(names.len());
-        let status = packer.answer_names(names, len);
-        let Some(slots) = slots.get_mut(..positions.len()) else {
-            return Ok(NEAP_BUFFER_TOO_SMALL);
-        };
-        slots.copy_from_slice(&positions);
-        Ok(status)
+        let (consumers, count) = (handle(db)?.0.consumers()?, Out::new("count", count)?);
+        Ok(packer.answer_positions(consumers, len, (slots, count)))
     })
 }
 

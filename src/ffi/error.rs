@@ -13,7 +13,7 @@ use neap_status::*;
 pub enum neap_status {
     /// Success.
     NEAP_OK = 0,
-    /// The key, space, consumer or database is not there. No error is set.
+    /// The key, row, space, table, consumer, subscriber or database is not there. No error is set.
     NEAP_NOT_FOUND = 1,
     /// The iterator has no entry to give. No error is set.
     NEAP_DONE = 2,
@@ -39,11 +39,11 @@ pub enum neap_status {
     NEAP_UNSUPPORTED = 12,
     /// A fault in Neap itself. The database takes no more writes until it is reopened.
     NEAP_INTERNAL = 13,
-    /// The key space has been dropped.
+    /// The key space or table has been dropped.
     NEAP_SPACE_DROPPED = 14,
-    /// The changes that a feed would give next are no longer in the log.
+    /// The changes that a feed, or the expiries that a table, would give next are no longer kept.
     NEAP_FELL_BEHIND = 15,
-    /// The feed had no change to give in the time allowed. No error is set.
+    /// There was no change or expiry to give in the time allowed. No error is set.
     NEAP_TIMEOUT = 16,
     /// The progress callback asked the call to stop.
     NEAP_CANCELLED = 17,

@@ -15,6 +15,10 @@ use crate::{Db, Feed, FeedChange, FeedEntry};
 /// A timeout that never ends. cbindgen.toml declares it, as `UINT64_MAX`.
 const NEAP_FOREVER: u64 = u64::MAX;
 
+pub(super) fn timeout(ms: u64) -> Duration {
+    if ms == NEAP_FOREVER { Duration::MAX } else { Duration::from_millis(ms) }
+}
+
 /// Marks the last entry of a commit in a feed.
 pub const NEAP_FEED_ENDS_COMMIT: u32 = 1;
 
@@ -120,10 +124,7 @@ pub unsafe extern "C" fn neap_feed_read(
 ) -> neap_status {
     guard(feed, err, || {
         let mut rows = Rows::new((buffer, capacity), ("entries", entries, max_count), count)?;
-        let timeout = match timeout_ms {
-            NEAP_FOREVER => Duration::MAX,
-            ms => Duration::from_millis(ms),
-        };
+        let timeout = timeout(timeout_ms);
         let taken = handle_mut(feed)?.feed.read(timeout, |entry| pack(entry, &mut rows))?;
         Ok(rows.finish(taken, NEAP_TIMEOUT))
     })

@@ -20,6 +20,18 @@ pub const NEAP_MAX_KEEP_NEWEST: usize = 65_536;
 pub const NEAP_MAX_SPACE_NAME_BYTES: usize = 255;
 /// The smallest memory budget: 1 MiB.
 pub const NEAP_MIN_MEMORY_BUDGET_BYTES: usize = 1_048_576;
+/// The longest name of a table, or of one of its indices or subscribers, without its NUL.
+pub const NEAP_MAX_TABLE_NAME_BYTES: usize = 100;
+/// The most sub-indices of one table.
+pub const NEAP_MAX_SUB_INDICES: usize = 64;
+/// The longest document of a table: 16 MiB. A page ends once it is this long.
+pub const NEAP_MAX_DOCUMENT_BYTES: usize = 16_777_216;
+/// The most objects and arrays inside one another in a document.
+pub const NEAP_MAX_DOCUMENT_DEPTH: usize = 100;
+/// The longest string in a field that is a key of a table or of an index.
+pub const NEAP_MAX_KEY_FIELD_BYTES: usize = 8000;
+/// The most documents in one page, and the most upserts in one call.
+pub const NEAP_MAX_PAGE_DOCUMENTS: usize = 10_000;
 
 const _: () = {
     assert!(NEAP_MAX_KEY_BYTES == MAX_KEY_BYTES);
@@ -31,4 +43,10 @@ const _: () = {
     assert!(NEAP_MAX_KEEP_NEWEST == MAX_KEEP_NEWEST);
     assert!(NEAP_MAX_SPACE_NAME_BYTES == MAX_SPACE_NAME_BYTES);
     assert!(NEAP_MIN_MEMORY_BUDGET_BYTES == MIN_MEMORY_BUDGET_BYTES);
+    assert!(NEAP_MAX_TABLE_NAME_BYTES == MAX_TABLE_NAME_BYTES);
+    assert!(NEAP_MAX_SUB_INDICES == MAX_SUB_INDICES);
+    assert!(NEAP_MAX_DOCUMENT_BYTES == MAX_DOCUMENT_BYTES);
+    assert!(NEAP_MAX_DOCUMENT_DEPTH == MAX_DOCUMENT_DEPTH);
+    assert!(NEAP_MAX_KEY_FIELD_BYTES == MAX_KEY_FIELD_BYTES);
+    assert!(NEAP_MAX_PAGE_DOCUMENTS == MAX_PAGE_DOCUMENTS);
 };

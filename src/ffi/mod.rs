@@ -50,6 +50,14 @@ mod feed;
 // Its named consumers.
 mod consumer;
 
+// Tables.
+mod documents;
+mod table;
+
+// Their rows and expiries.
+mod row;
+mod subscriber;
+
 // Whole databases.
 mod maintenance;
 mod metrics;

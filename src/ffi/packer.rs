@@ -47,6 +47,21 @@ impl Packer<'_> {
     pub fn answer_names(self, names: Vec<String>, len: Out<usize>) -> neap_status {
         self.answer(names.into_iter().map(|name| name + "\0").collect::<String>().as_bytes(), len)
     }
+
+    /// As `answer_names`, with a number for each name.
+    pub fn answer_positions(
+        self,
+        named: Vec<(String, u64)>,
+        len: Out<usize>,
+        (slots, count): (&mut [u64], Out<usize>),
+    ) -> neap_status {
+        let (names, positions): (Vec<_>, Vec<_>) = named.into_iter().unzip();
+        count.set(names.len());
+        let status = self.answer_names(names, len);
+        let Some(slots) = slots.get_mut(..positions.len()) else { return NEAP_BUFFER_TOO_SMALL };
+        slots.copy_from_slice(&positions);
+        status
+    }
 }
 
 /// The answer to a read of many keys: a length for each, and the values that fit.

@@ -266,6 +266,23 @@ pub(super) unsafe fn text<'a>(name: &str, start: *const c_char) -> Result<&'a st
     text.map_err(|cause| invalid(format_args!("{name} is not UTF-8: {cause}")))
 }
 
+/// A string, or `None` for NULL.
+pub(super) unsafe fn text_if_any<'a>(name: &str, start: *const c_char) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's promise.
+    (!start.is_null()).then(|| unsafe { text(name, start) }).transpose()
+}
+
+/// Bytes that must be UTF-8, or `None` if their length says that they are absent.
+pub(super) unsafe fn utf8_if_any<'a>(
+    name: &str,
+    start: *const c_void,
+    len: usize,
+) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's promise.
+    let text = unsafe { value_if_any(name, start, len) }?.map(str::from_utf8).transpose();
+    text.map_err(|cause| invalid(format_args!("{name} is not UTF-8: {cause}")))
+}
+
 pub(super) unsafe fn options<T: FromStr<Err = Error> + Default>(start: *const c_char) -> Result<T> {
     if start.is_null() {
         return Ok(T::default());

@@ -198,6 +198,20 @@ fn a_space_can_be_dropped_however_the_reserve_has_been_spent() {
 }
 
 #[test]
+fn rows_can_be_deleted_on_a_full_disk() {
+    on_small_disk(|folder, _| {
+        let (db, space) = open(folder);
+        let table = db.table("t", &crate::tables::definition()).unwrap();
+        let set = |s| crate::tables::set(&table, serde_json::json!({"h": "a", "s": s, "g": "g"}));
+        (0..100).for_each(|s| _ = set(s).unwrap());
+        fill(&space, 0, 1000);
+        assert_fails((100..).map(set).find(Result::is_err).unwrap(), NoSpace);
+        (0..100).for_each(|s| assert!(table.delete("a", s).unwrap().is_some()));
+        db.drop_table("t").unwrap();
+    });
+}
+
+#[test]
 fn expired_keys_make_room_on_a_full_disk() {
     on_small_disk(|folder, _| {
         let clock = Clock::new();

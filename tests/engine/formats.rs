@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use neap::internals::Sizes;
+use neap::table::Scan;
 use neap::{Db, FeedChange, Options, SpaceOptions};
+use serde_json::{Value, json};
 
 use crate::fixture::{
     Clock, Expected, NEVER_MS, Sandbox, at, files, key, on_demand, setting, tiny_sizes,
 };
+use crate::tables;
 
 const DEADLINE_MS: u64 = Clock::START_MS + 1000;
 const PACKED_OPTIONS: &str = "ttl=30d,compression=lz4,keep_newest=500:4";
@@ -26,11 +29,25 @@ fn is_kept(n: usize) -> bool {
     !n.is_multiple_of(9) && !(40..50).contains(&n) && !(150..155).contains(&n)
 }
 
+/// The last has expired.
+fn rows() -> [Value; 3] {
+    [
+        json!({"h": "a\0", "s": -1, "g": "é", "n": 5, "x": DEADLINE_MS}),
+        json!({"h": "b", "s": 2, "g": "é"}),
+        json!({"h": "c", "s": 3, "x": 1}),
+    ]
+}
+
 /// What a kill leaves of a database with moved, inline and logged values, runs over runs, and a
 /// log to replay that has every operation.
 fn write(options: Options, clock: &Clock) -> Sandbox {
     let (sandbox, db, plain) = Sandbox::with_space(options);
     let packed = db.space_with("packed", PACKED_OPTIONS.parse().unwrap()).unwrap();
+    let table = db.table("t", &tables::definition()).unwrap();
+    table.subscribe("reader").unwrap();
+    rows().into_iter().for_each(|row| _ = tables::set(&table, row).unwrap());
+    table.expire().unwrap();
+    drop(table);
     for stage in 0..3 {
         if stage == 2 {
             db.consumer("reader").unwrap();
@@ -63,7 +80,13 @@ fn write(options: Options, clock: &Clock) -> Sandbox {
 }
 
 fn check(db: &Db) {
-    assert_eq!(db.space_names().unwrap(), ["packed", "s"]);
+    let (table, [first, second, expired]) = (db.table("t", &tables::definition()).unwrap(), rows());
+    assert_eq!(tables::all(&table, Scan::new().index("by_g").hash("é")), [second, first]);
+    assert_eq!((table.count().unwrap(), table.count_in("by_n").unwrap()), (2, 1));
+    let events = table.expired(table.subscribers().unwrap()[0].1, 9, Duration::ZERO).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(events.documents.joined()).unwrap(), expired);
+
+    assert_eq!(db.space_names().unwrap()[6..], ["packed", "s"]);
     let (plain, packed) = (db.space("s").unwrap(), db.space("packed").unwrap());
     let mut expected: Expected = (0..160).map(|n| (key(n), is_kept(n).then(|| value(n)))).collect();
     expected.check(&packed);
@@ -137,5 +160,8 @@ fn a_database_of_every_format_opens_whole() {
         clock.advance(1000);
         db.reclaim().unwrap();
         assert_eq!(expiries(&db), [&b"last value"[..], b"v", b"v", b"v"]);
+        let table = db.existing_table("t").unwrap();
+        table.expire().unwrap();
+        assert_eq!((table.count().unwrap(), table.expiry_ids().unwrap().count()), (1, 2));
     }
 }

@@ -29,6 +29,7 @@ mod refusals;
 mod repair;
 mod resources;
 mod sharing;
+mod tables;
 mod usage;
 mod verify;
 mod visibility;

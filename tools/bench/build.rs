@@ -5,10 +5,11 @@ use std::error::Error;
 use std::path::PathBuf;
 
 /// Each library, its header, and the names to take from it.
-const LIBRARIES: [(&str, &str, &str); 3] = [
+const LIBRARIES: [(&str, &str, &str); 4] = [
     ("neap", "neap.h", "(neap|NEAP)_.*"),
     ("rocksdb", "rocksdb/c.h", "rocksdb_.*"),
     ("lmdb", "lmdb.h", "(mdb|MDB)_.*"),
+    ("sqlite3", "sqlite3.h", "(sqlite3|SQLITE)_.*"),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -19,6 +19,7 @@
 #include "progress.hpp"
 #include "sample.hpp"
 #include "snapshot.hpp"
+#include "table.hpp"
 #include "transaction.hpp"
 
 namespace neap {
@@ -63,6 +64,30 @@ public:
     return detail::succeeds(neap_space_drop, native_handle(), c_name(name).c_str());
   }
 
+  // Tables
+
+  // Creates the table or changes it to fit a JSON definition, as neap_table_open does. Without one,
+  // the table must exist.
+  [[nodiscard]] Table table(std::string_view name,
+                            std::optional<std::string_view> definition = {}) {
+    const std::string json = detail::c_string(definition.value_or(""), "the definition");
+    Table opened(detail::output<neap_table *>(neap_table_open, native_handle(), c_name(name).c_str(),
+                                              definition ? json.c_str() : nullptr));
+    if (!opened)
+      throw NotFound("there is no table \"" + std::string(name) + '"');
+    return opened;
+  }
+
+  [[nodiscard]] std::vector<std::string> table_names() const {
+    return detail::read_names(
+        [this](auto... room) { return detail::call(neap_table_list, native_handle(), room...); });
+  }
+
+  // Removes the table and its data, and returns whether it was there.
+  bool drop_table(std::string_view name) {
+    return detail::succeeds(neap_table_drop, native_handle(), c_name(name).c_str());
+  }
+
   // Commits
 
   // Applies all of the batch or none of it, and returns the commit's number. Throws Conflict if a
@@ -104,18 +129,7 @@ public:
   }
 
   [[nodiscard]] std::vector<Consumer> consumers() const {
-    std::vector<std::uint64_t> positions;
-    std::size_t count = NEAP_MAX_CONSUMERS;
-    auto names = detail::read_names([&](auto... room) {
-      positions.resize(count);
-      return detail::call(neap_consumer_list, native_handle(), room..., positions.data(),
-                          positions.size(), &count);
-    });
-    std::vector<Consumer> all;
-    all.reserve(names.size());
-    for (std::size_t i = 0; i < names.size(); i++)
-      all.push_back({std::move(names[i]), positions[i]});
-    return all;
+    return detail::read_consumers(neap_consumer_list, native_handle());
   }
 
   // Returns whether it was there.

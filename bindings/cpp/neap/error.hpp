@@ -34,7 +34,7 @@ struct ErrorOf : Error {
 
 } // namespace detail
 
-// The database, space or consumer is not there. A missing key is never an exception.
+// The database, space, table, consumer or subscriber is not there. A missing key is never an exception.
 struct NotFound : detail::ErrorOf<NEAP_NOT_FOUND> {
   using ErrorOf::ErrorOf;
 };
@@ -89,7 +89,7 @@ struct InternalError : detail::ErrorOf<NEAP_INTERNAL> {
   using ErrorOf::ErrorOf;
 };
 
-// The key space has been dropped.
+// The key space or table has been dropped.
 struct SpaceDropped : detail::ErrorOf<NEAP_SPACE_DROPPED> {
   using ErrorOf::ErrorOf;
 };

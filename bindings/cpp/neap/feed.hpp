@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "change.hpp"
@@ -25,6 +26,25 @@ struct Consumer {
   std::string name;
   std::uint64_t position = 0; // The last commit that it has acknowledged.
 };
+
+namespace detail {
+
+// `list` is a call like neap_consumer_list.
+std::vector<Consumer> read_consumers(auto list, auto *handle) {
+  std::vector<std::uint64_t> positions;
+  std::size_t count = NEAP_MAX_CONSUMERS;
+  auto names = read_names([&](auto... room) {
+    positions.resize(count);
+    return call(list, handle, room..., positions.data(), positions.size(), &count);
+  });
+  std::vector<Consumer> all;
+  all.reserve(names.size());
+  for (std::size_t i = 0; i < names.size(); i++)
+    all.push_back({std::move(names[i]), positions[i]});
+  return all;
+}
+
+} // namespace detail
 
 // Reads durable changes in commit order.
 //

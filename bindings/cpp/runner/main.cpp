@@ -113,6 +113,22 @@ void read_feed(Request &r) {
   }
 }
 
+void scan_table(Request &r) {
+  neap::Query query{r.words.at(1).value_or(""), r.key(2), r.key(3), r.number(4), r.words.size() > 5};
+  do {
+    const neap::TablePage page = r.table().scan(query);
+    r.give(page.documents);
+    if (query.cursor = page.next; !page.next.empty())
+      r.give("/");
+  } while (!query.cursor.empty());
+}
+
+void read_expired(Request &r) {
+  const auto expired = r.table().expired(r.number(1), parse_ms(r[3]), r.number(2));
+  require(!expired.empty(), NEAP_TIMEOUT);
+  r.give(expired);
+}
+
 // The options of any long call.
 neap::BackupOptions settings(Request &r, std::size_t first) {
   neap::BackupOptions options;
@@ -235,6 +251,23 @@ const Names<void (*)(R)> commands{
     {"acknowledge", [](R r) { r.feed().acknowledge(r.number(1)); }},
     {"consumers", [](R r) { r.give(r.db().consumers()); }},
     {"remove-consumer", [](R r) { require(r.db().remove_consumer(r[1]), NEAP_NOT_FOUND); }},
+
+    {"table", [](R r) { r.make(r.db(1).table(r[2], r.words.at(3))); }},
+    {"tables", [](R r) { r.give(r.db().table_names()); }},
+    {"table-drop", [](R r) { require(r.db().drop_table(r[1]), NEAP_NOT_FOUND); }},
+    {"table-definition", [](R r) { r.give(r.table().definition()); }},
+    {"table-count", [](R r) { r.give(r.table().count(r.words.at(1).value_or(""))); }},
+    {"table-upsert", [](R r) { r.give(r.table().upsert(r[1])); }},
+    {"table-upsert-many", [](R r) { r.give(r.table().upsert_many(r[1])); }},
+    {"table-get", [](R r) { r.give(r.table().get(r.key(1), r.key(2))); }},
+    {"table-delete", [](R r) { r.give(r.table().erase(r.key(1), r.key(2))); }},
+    {"table-scan", scan_table},
+    {"table-subscribe", [](R r) { r.give(r.table().subscribe(r[1])); }},
+    {"table-expired", read_expired},
+    {"table-acknowledge", [](R r) { r.table().acknowledge(r[1], r.number(2)); }},
+    {"table-unsubscribe", [](R r) { require(r.table().unsubscribe(r[1]), NEAP_NOT_FOUND); }},
+    {"table-subscribers", [](R r) { r.give(r.table().subscribers()); }},
+    {"table-expire", [](R r) { r.table().expire(); }},
 
     {"verify", [](R r) { r.db().verify(settings(r, 1).on_progress); }},
     {"backup", [](R r) { r.give(r.db().backup(r[1], settings(r, 2))); }},

@@ -22,7 +22,7 @@ struct State {
   // Last, since closing a database adds an event.
   std::map<std::string,
            std::variant<neap::Resources, neap::Db, neap::Space, neap::View, neap::Cursor,
-                        neap::Snapshot, neap::Batch, neap::Transaction, neap::Feed>>
+                        neap::Snapshot, neap::Batch, neap::Transaction, neap::Feed, neap::Table>>
       handles;
 };
 
@@ -71,6 +71,11 @@ struct Request {
   [[nodiscard]] neap::Batch &batch(std::size_t i = 0) const { return get<neap::Batch>(i); }
   [[nodiscard]] neap::Transaction &transaction() const { return get<neap::Transaction>(); }
   [[nodiscard]] neap::Feed &feed() const { return get<neap::Feed>(); }
+  [[nodiscard]] neap::Table &table() const { return get<neap::Table>(); }
+
+  [[nodiscard]] neap::TableKey key(std::size_t i) const {
+    return words.at(i) ? neap::TableKey((*this)[i]) : neap::TableKey();
+  }
 
   [[nodiscard]] neap::View &view(std::size_t i = 0) const {
     return is_view(i) ? get<neap::View>(i) : get<neap::Space>(i);

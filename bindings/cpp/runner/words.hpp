@@ -147,6 +147,15 @@ inline void append(Words &words, const neap::Consumer &consumer) {
   append(words, consumer.position);
 }
 
+inline void append(Words &words, const neap::Upserted &upserted) {
+  words.insert(words.end(), {upserted.before, upserted.after});
+}
+
+inline void append(Words &words, const neap::Expired &expired) {
+  append(words, expired.id);
+  append(words, expired.document);
+}
+
 inline void append(Words &words, const neap::SpaceOptions &options) {
   using std::to_string;
   const auto ttl = options.ttl.value();

@@ -167,4 +167,36 @@ TEST_F(Callbacks, AnEmptyCallbackIsRefused) {
   EXPECT_THROW(space.set_merge_operator({}), neap::InvalidArgument);
 }
 
+struct Tables : WithDb {
+  neap::Table table = db.table(
+      "t", R"({"fields": {"h": "integer", "x": "integer"}, "hashKey": "h", "expireKey": "x"})");
+};
+
+TEST_F(Tables, AnExpiryThatAHandlerFailsOnComesAgain) {
+  table.upsert_many(R"([{"$set": {"h": 1, "x": 1}}, {"$set": {"h": 2, "x": 2}}])");
+  std::stop_source stop;
+  std::string seen;
+  const auto fail_on_second = [&](const neap::Expired &expired) {
+    if (!seen.empty())
+      throw std::runtime_error("not now");
+    seen += expired.document;
+  };
+  EXPECT_THROW(table.on_expiry("me", stop.get_token(), fail_on_second), std::runtime_error);
+  table.on_expiry("me", stop.get_token(), [&](const neap::Expired &expired) {
+    seen += expired.document;
+    stop.request_stop();
+  });
+  EXPECT_EQ(seen, R"({"h":1,"x":1}{"h":2,"x":2})");
+  EXPECT_TRUE(table.expired(table.subscribe("me"), 0s).empty());
+}
+
+TEST_F(Tables, RowsSpanPages) {
+  table.upsert_many(R"([{"$set": {"h": -1}}, {"$set": {"h": 0}}, {"$set": {"h": 1}}])");
+  std::string seen;
+  for (const std::string &document : table.rows({.limit = 2, .backward = true}))
+    seen += document;
+  EXPECT_EQ(seen, R"({"h":1}{"h":0}{"h":-1})");
+  EXPECT_EQ(table.get(0), R"({"h":0})");
+}
+
 } // namespace

@@ -71,7 +71,7 @@ impl Job {
             EngineName::Blobdb => self.run_on::<engines::Rocksdb<true>>(&trial, measures),
             EngineName::Lmdb => self.run_on::<engines::Lmdb>(&trial, measures),
             EngineName::Fjall => self.run_on::<engines::Fjall>(&trial, measures),
-            EngineName::Nginx => bail!("nginx stores nothing"),
+            EngineName::Nginx | EngineName::Sqlite => bail!("it runs only its own scenarios"),
         }
     }
 

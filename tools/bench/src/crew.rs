@@ -44,14 +44,24 @@ impl Crew {
         })
     }
 
-    /// Threads claim numbered operations a share at a time. So they finish together, a counter's
-    /// keys arrive nearly in order, and the clock is read once a share.
     pub fn share_out<E: Engine>(
         &self,
         db: &E,
         limit: Limit,
         share_ops: u64,
         operate: impl Fn(&mut E::Client<'_>, &mut [u8], Range<u64>) -> Result<()> + Sync,
+    ) -> Result<f64> {
+        self.with_clients(|| db.client(), limit, share_ops, operate)
+    }
+
+    /// Threads claim numbered operations a share at a time. So they finish together, a counter's
+    /// keys arrive nearly in order, and the clock is read once a share.
+    pub fn with_clients<C>(
+        &self,
+        connect: impl Fn() -> Result<C> + Sync,
+        limit: Limit,
+        share_ops: u64,
+        operate: impl Fn(&mut C, &mut [u8], Range<u64>) -> Result<()> + Sync,
     ) -> Result<f64> {
         let (ops, time) = match limit {
             Limit::Ops(ops) => (ops, Duration::MAX),
@@ -60,7 +70,7 @@ impl Crew {
         let claimed = Alone(AtomicU64::new(0));
         let (ready, start) = (Barrier::new(self.threads), OnceLock::new());
         let work = || -> Result<Duration> {
-            let client = db.client();
+            let client = connect();
             // Not zeros, whose pages would first be touched on the clock.
             let mut buffer = vec![1; self.buffer_bytes];
             ready.wait();

@@ -43,7 +43,7 @@ impl Load {
         let long_keys = self.variation.is_some_and(|it| it.max_key_bytes() > MAX_LMDB_KEY_BYTES);
         !(long_keys && engine == EngineName::Lmdb)
             && self.feature.is_none_or(|it| it.is_in(engine))
-            && self.scenario.map_or(engine != EngineName::Nginx, |it| it.runs_on(engine))
+            && self.scenario.map_or(!matches!(engine, EngineName::Nginx | EngineName::Sqlite), |it| it.runs_on(engine))
     }
 }
 
@@ -77,6 +77,7 @@ pub enum Measure {
     PruneTime,
     Freed,
     MedianDelay,
+    P99Delay,
     MaxDelay,
     Verify,
     Backup,
@@ -86,6 +87,8 @@ pub enum Measure {
     Create,
     Reopen,
     GetBesideStock,
+    IndexScan,
+    ShortIndexScan,
 }
 
 impl Measure {
@@ -93,7 +96,7 @@ impl Measure {
         match self {
             Self::PutMedian | Self::PutP99 | Self::PutTail => Unit::Seconds,
             Self::Open | Self::PruneTime => Unit::Seconds,
-            Self::MedianDelay | Self::MaxDelay => Unit::Seconds,
+            Self::MedianDelay | Self::P99Delay | Self::MaxDelay => Unit::Seconds,
             Self::Written | Self::Disk | Self::Freed => Unit::Ratio,
             Self::Heap | Self::ReadBackHeap => Unit::Bytes,
             Self::Verify | Self::Backup => Unit::BytesPerSecond,

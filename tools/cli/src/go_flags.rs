@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use clap::Command;
 
-const SERVERS: [&str; 1] = ["serve-file"];
+const SERVERS: [&str; 2] = ["serve", "serve-file"];
 
 /// Rewrites the program's arguments as clap wants them.
 pub fn translate(program: &Command, arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {

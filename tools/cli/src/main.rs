@@ -15,10 +15,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{dump, keys, load, maintenance, pack, residency, restore, serve_file, stats};
+use commands::{dump, keys, load, maintenance, pack, residency, restore, serve, serve_file, stats};
 use failure::Result;
 
-/// Looks inside, moves and mends Neap databases, and serves files by key.
+/// Looks inside, moves, mends and serves Neap databases, and serves files by key.
 ///
 /// Commands that only read change nothing, and work while another process is writing.
 #[derive(Parser)]
@@ -44,6 +44,7 @@ enum Command {
     Backup(maintenance::Backup),
     Repair(maintenance::Repair),
     Reclaim(maintenance::Reclaim),
+    Serve(Box<serve::Serve>),
     ServeFile(Box<serve_file::ServeFile>),
     Pack(pack::Pack),
     /// Print a shell's script for completing commands
@@ -70,6 +71,7 @@ impl Command {
             Self::Backup(command) => command.run(),
             Self::Repair(command) => command.run(),
             Self::Reclaim(command) => command.run(),
+            Self::Serve(command) => command.run(),
             Self::ServeFile(command) => command.run(),
             Self::Pack(command) => command.run(),
             Self::Completions { shell } => {

@@ -1,4 +1,4 @@
-//! A response's body: whole, or drawn from the disk as fast as the client takes it.
+//! A response's body: whole, drawn from the disk as fast as the client takes it, or streamed.
 
 use std::io;
 use std::pin::Pin;
@@ -6,6 +6,7 @@ use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use hyper::body::{Frame, SizeHint};
+use tokio::sync::mpsc::Receiver;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::Result;
@@ -24,6 +25,7 @@ pub struct Body {
 enum Rest {
     Waiting(Pieces),
     Drawing(JoinHandle<Result<Body>>),
+    Streaming(Receiver<String>),
 }
 
 impl Body {
@@ -33,6 +35,15 @@ impl Body {
         pieces: impl Iterator<Item = Result<Vec<u8>>> + Send + 'static,
     ) -> Result<Self> {
         Self::draw(Box::new(pieces))
+    }
+
+    pub(crate) fn streamed(pieces: Receiver<String>) -> Self {
+        Self { at_hand: Bytes::new(), rest: Some(Rest::Streaming(pieces)) }
+    }
+
+    /// Sends bytes from where they lie.
+    pub fn lent(bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
+        Self { at_hand: Bytes::from_owner(bytes), rest: None }
     }
 
     fn draw(mut pieces: Pieces) -> Result<Self> {
@@ -67,6 +78,11 @@ impl hyper::body::Body for Body {
                 let drawn = ready!(Pin::new(drawing).poll(context));
                 self.rest = None;
                 *self = drawn?.map_err(|_| io::Error::other("the body could not be read"))?;
+            } else if let Some(Rest::Streaming(pieces)) = &mut self.rest {
+                match ready!(pieces.poll_recv(context)) {
+                    Some(piece) => self.at_hand = piece.into(),
+                    None => self.rest = None,
+                }
             } else if let Some(Rest::Waiting(pieces)) = self.rest.take() {
                 self.rest = Some(Rest::Drawing(spawn_blocking(|| Self::draw(pieces))));
             } else {

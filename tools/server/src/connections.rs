@@ -15,7 +15,7 @@ use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{Semaphore, oneshot, watch};
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{sleep, timeout};
 
 use crate::workers::Workers;
@@ -39,8 +39,7 @@ impl Server {
             (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         ready(&format!("{}://{}", self.scheme(), listener.local_addr()?));
 
-        let (room, stopping) =
-            (Arc::new(Semaphore::new(connection_limit())), watch::Sender::new(()));
+        let (room, stopping) = (Arc::new(Semaphore::new(connection_limit())), &self.stopping);
         let accepting = async {
             while let Ok(seat) = room.clone().acquire_owned().await {
                 let accepted = listener.accept().await;
@@ -75,7 +74,7 @@ impl Server {
             _ = interrupt.recv() => {}
         }
         drop(listener);
-        stopping.send_replace(());
+        stopping.send_replace(true);
         let _ = timeout(GRACE, stopping.closed()).await;
         Ok(())
     }

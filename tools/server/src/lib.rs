@@ -6,6 +6,7 @@
 mod access;
 mod body;
 mod connections;
+mod events;
 mod log;
 mod metrics;
 mod request;
@@ -21,10 +22,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use hyper::{Method, StatusCode, header};
+use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 
 use access::Access;
 pub use body::Body;
+pub use events::Events;
 use log::Log;
 pub use metrics::Metrics;
 use request::BodyLimits;
@@ -52,11 +55,14 @@ pub struct Server {
     bodies: BodyLimits,
     log: Option<Log>,
     metrics: Metrics,
+    /// Each connection and stream subscribes, so this also tells when they have all ended.
+    stopping: watch::Sender<bool>,
 }
 
 impl Server {
     /// Checks the settings and reads the files that they name, but does not listen yet. An
-    /// `address` with no host, as in `:80`, means every IPv4 interface.
+    /// `address` with no host, as in `:80`, means every IPv4 interface. A `log` of `-` is
+    /// standard output.
     pub fn new(settings: &Settings, address: &str, log: Option<&Path>) -> Result<Self, String> {
         let full = if address.starts_with(':') { &format!("0.0.0.0{address}") } else { address };
         let mut found = full
@@ -73,6 +79,7 @@ impl Server {
             bodies: BodyLimits::new(settings.max_body_mib << 20),
             log: log.map(Log::open).transpose()?,
             metrics: Metrics::new(),
+            stopping: watch::Sender::new(false),
         })
     }
 

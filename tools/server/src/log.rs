@@ -1,7 +1,8 @@
 //! The access log, in Apache's common format.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use hyper::body::Body;
@@ -20,7 +21,11 @@ pub struct Entry<'a> {
 
 impl Log {
     pub fn open(path: &Path) -> Result<Self, String> {
-        let file = File::options().create(true).append(true).open(path);
+        let file = if path == "-" {
+            io::stdout().as_fd().try_clone_to_owned().map(File::from)
+        } else {
+            File::options().create(true).append(true).open(path)
+        };
         file.map(Self).map_err(|cause| format!("cannot open the log {path:?}: {cause}"))
     }
 

@@ -23,7 +23,7 @@ pub struct Request {
     pub head: Parts,
     body: Incoming,
     pub(crate) peer: IpAddr,
-    server: &'static Server,
+    pub(crate) server: &'static Server,
 }
 
 pub(crate) struct BodyLimits {
@@ -141,7 +141,12 @@ pub struct Query(Vec<(Vec<u8>, Vec<u8>)>);
 
 impl Query {
     pub fn get(&self, name: &str) -> Option<&[u8]> {
-        self.0.iter().find(|(own, _)| own == name.as_bytes()).map(|(_, value)| &value[..])
+        self.all(name).next()
+    }
+
+    /// The values of a parameter that may be repeated.
+    pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a [u8]> {
+        self.0.iter().filter(move |(own, _)| own == name.as_bytes()).map(|(_, value)| &value[..])
     }
 
     pub fn text(&self, name: &str) -> Option<Cow<'_, str>> {

@@ -27,17 +27,18 @@ pub fn json(value: &impl Serialize) -> Result<Response> {
     Ok(respond(JSON, text))
 }
 
-/// Why a request was not served. The client gets it as plain text.
+/// Why a request was not served. The client gets it as plain text, unless it is made JSON.
 #[derive(Debug)]
 pub struct Refusal {
     status: StatusCode,
     message: String,
+    content_type: &'static str,
     header: Option<Box<(HeaderName, String)>>,
 }
 
 impl Refusal {
     pub fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: message.to_string(), header: None }
+        Self { status, message: message.to_string(), content_type: TEXT, header: None }
     }
 
     pub fn bad(message: impl Display) -> Self {
@@ -61,8 +62,26 @@ impl Refusal {
         Self { header: Some((name, value.to_string()).into()), ..self }
     }
 
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
+    pub fn with_status(self, status: StatusCode) -> Self {
+        Self { status, ..self }
+    }
+
+    /// The same as `{"error": "..."}`.
+    pub fn into_json(self) -> Self {
+        let message = serde_json::json!({ "error": self.message }).to_string();
+        Self { message, content_type: JSON, ..self }
+    }
+
+    pub(crate) fn into_event(self) -> String {
+        format!("event: error\ndata: {}\n\n", self.into_json().message)
+    }
+
     pub(crate) fn into_response(self) -> Response {
-        let mut response = respond(TEXT, (self.message + "\n").into_bytes());
+        let mut response = respond(self.content_type, (self.message + "\n").into_bytes());
         *response.status_mut() = self.status;
         let header = self.header.and_then(|it| Some((it.0, HeaderValue::try_from(it.1).ok()?)));
         response.headers_mut().extend(header);

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -110,6 +111,10 @@ func (c *call) give(results ...any) {
 			c.results = append(c.results, r)
 		case [][]byte:
 			c.results = append(c.results, r...)
+		case json.RawMessage:
+			c.results = append(c.results, r)
+		case neap.Upserted:
+			c.give(r.Old, r.New)
 		case neap.Usage:
 			c.give(r.Live, r.Dead, r.Held, r.Reserved)
 		case neap.Entry:

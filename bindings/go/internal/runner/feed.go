@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	neap "github.com/neap-db/neap/bindings/go"
@@ -16,13 +14,7 @@ func init() {
 		"read":        readFeed,
 		"position":    func(c *call) error { return c.result(handle[*neap.Feed](c).Position(), nil) },
 		"acknowledge": func(c *call) error { return handle[*neap.Feed](c).Acknowledge(uint64(c.number())) },
-		"consumers": func(c *call) error {
-			consumers, err := c.db().Consumers()
-			for _, name := range slices.Sorted(maps.Keys(consumers)) {
-				c.give(name, consumers[name])
-			}
-			return err
-		},
+		"consumers": func(c *call) error { return c.positions(c.db().Consumers()) },
 		"remove-consumer": func(c *call) error { return c.db().RemoveConsumer(c.text()) },
 	})
 }

@@ -14,6 +14,8 @@ mod fjall;
 mod lmdb;
 mod neap;
 mod rocksdb;
+mod sqlite;
+mod table;
 
 use std::ffi::CString;
 use std::fmt::{self, Display};
@@ -24,8 +26,10 @@ use anyhow::{Context, Result};
 
 pub use self::fjall::Fjall;
 pub use self::lmdb::{Lmdb, MAX_LMDB_KEY_BYTES};
-pub use self::neap::Neap;
+pub use self::neap::{Neap, NeapTable};
 pub use self::rocksdb::{MIN_BLOB_BYTES, Rocksdb};
+pub use self::sqlite::Sqlite;
+pub use self::table::{Order, Seat, SeatTable};
 use crate::dataset::Bytes;
 
 pub const MULTI_GET_KEYS: usize = 64;
@@ -44,6 +48,8 @@ pub enum EngineName {
     Fjall,
     /// The peer of the `serve/` rows, and of no others.
     Nginx,
+    /// The same for the `table/` rows.
+    Sqlite,
 }
 
 impl Display for EngineName {
@@ -55,6 +61,7 @@ impl Display for EngineName {
             Self::Lmdb => "LMDB",
             Self::Fjall => "fjall",
             Self::Nginx => "nginx",
+            Self::Sqlite => "SQLite",
         })
     }
 }
@@ -88,7 +95,7 @@ impl Feature {
         match engine {
             EngineName::Neap | EngineName::Rocksdb | EngineName::Blobdb => true,
             EngineName::Lmdb => matches!(self, Self::Conditions | Self::Spaces(_)),
-            EngineName::Fjall | EngineName::Nginx => false,
+            EngineName::Fjall | EngineName::Nginx | EngineName::Sqlite => false,
         }
     }
 }

@@ -8,14 +8,14 @@ use crate::dataset::{Dataset, KeyShape};
 use crate::engines::{Durability, EngineName, Feature, MIN_BLOB_BYTES};
 use crate::languages::{self, Task};
 use crate::load::{Load, Measure};
-use crate::scenarios::{Scenario, Served};
+use crate::scenarios::{Scenario, Served, TableWork};
 use crate::target::Target;
 
 /// Neap's default `memory_budget`.
 const BUDGET_BYTES: f64 = (256 << 20) as f64;
 /// Groups that take so much time or memory that they run only when a filter starts with their name.
-const BY_NAME_ONLY: [&str; 7] =
-    ["cli", "serve", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
+const BY_NAME_ONLY: [&str; 8] =
+    ["cli", "serve", "table", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -76,7 +76,7 @@ pub fn select(filters: &[String]) -> Result<Vec<Row>> {
 #[rustfmt::skip]
 pub fn all() -> Vec<Row> {
     use Durability::Synced;
-    use EngineName::{Blobdb, Lmdb, Nginx, Rocksdb};
+    use EngineName::{Blobdb, Lmdb, Nginx, Rocksdb, Sqlite};
     use KeyShape::{Hash, Seq, Text};
     use Measure::*;
     use Target::{AtLeast, AtMost, KeepsLead, Times, TimesBest, TimesRow, Unset};
@@ -103,6 +103,9 @@ pub fn all() -> Vec<Row> {
     let serving = |served, keys| scenario(Scenario::Serving(served), load(keys, 1000, Hash));
     let [random, dois] = [Served::RandomKeys, Served::Dois].map(|it| serving(it, 5_000_000));
     let [gzip, zstd] = [Served::Gzip, Served::Zstd].map(|it| serving(it, 500_000));
+    let table = |work| scenario(Scenario::Table(work), load(1_000_000, 256, Hash));
+    let [seats, leases, drain] = [TableWork::Calls, TableWork::Leases, TableWork::Drain].map(table);
+    let synced_seats = Load { threads: 16, durability: Synced, dataset: Dataset { keys: 20_000, ..seats.dataset }, ..seats };
     let sparse = scenario(Scenario::Sparse, kib(Hash));
     let expiring = scenario(Scenario::Expiry, load(300, 64, Hash));
 
@@ -193,6 +196,19 @@ pub fn all() -> Vec<Row> {
         ("serve/zstd-pack",    zstd,                     Create,       Unset),
         ("serve/zstd-index",   zstd,                     Fill,         Unset),
         ("serve/zstd-get",     zstd,                     Get,          Unset),
+
+        ("table/insert",       seats,                    Fill,         Times(2.0, Sqlite)),
+        ("table/update",       seats,                    Overwrite,    Times(2.0, Sqlite)),
+        ("table/get",          seats,                    Get,          Times(2.0, Sqlite)),
+        ("table/scan",         seats,                    Scan,         Times(2.0, Sqlite)),
+        ("table/index-scan",   seats,                    IndexScan,    Times(2.0, Sqlite)),
+        ("table/index-scan-20", seats,                   ShortIndexScan, Times(2.0, Sqlite)),
+        ("table/synced",       synced_seats,             Fill,         Times(2.0, Sqlite)),
+        ("table/expiry-p50",   leases,                   MedianDelay,  Unset),
+        ("table/expiry-p99",   leases,                   P99Delay,     AtMost(0.1)),
+        ("table/expiry-max",   leases,                   MaxDelay,     Unset),
+        ("table/drain",        drain,                    MaxDelay,     AtMost(10.0)),
+        ("table/drain-get",    drain,                    Get,          Unset),
 
         ("growth/1k-fill",     many_kib,                 Fill,         KeepsLead("1k-hash/fill")),
         ("growth/1k-get",      many_kib,                 Get,          KeepsLead("1k-hash/get")),

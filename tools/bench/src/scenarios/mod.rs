@@ -10,6 +10,7 @@ mod ranges;
 mod serving;
 mod spaces;
 mod sparse;
+mod tables;
 mod tiny;
 mod unsettled;
 mod upkeep;
@@ -21,6 +22,7 @@ use crate::figures::Figure;
 use crate::load::Measure;
 use crate::trial::Trial;
 pub use serving::Served;
+pub use tables::TableWork;
 
 /// Every figure that a scenario gives, whether or not it was asked for.
 type Taken = Vec<(Measure, Figure)>;
@@ -40,6 +42,7 @@ pub enum Scenario {
     Crowded,
     Loading,
     Serving(Served),
+    Table(TableWork),
     Unsettled { scans: bool, writing: bool },
 }
 
@@ -48,7 +51,8 @@ impl Scenario {
         match engine {
             EngineName::Neap => true,
             EngineName::Nginx => self == Self::Serving(Served::RandomKeys),
-            EngineName::Rocksdb => !matches!(self, Self::Expiry | Self::Serving(_)),
+            EngineName::Sqlite => self == Self::Table(TableWork::Calls),
+            EngineName::Rocksdb => !matches!(self, Self::Expiry | Self::Serving(_) | Self::Table(_)),
             EngineName::Lmdb => matches!(
                 self,
                 Self::Swaps
@@ -72,6 +76,7 @@ impl Scenario {
         ensure!(self.runs_on(engine), "{engine} does not run this scenario");
         let taken = match (self, engine) {
             (Self::Loading, _) => loading::run(engine, trial)?,
+            (Self::Table(work), _) => tables::run(work, engine, trial)?,
             (Self::Serving(_), EngineName::Nginx) => serving::by_nginx(trial)?,
             (Self::Serving(served), _) => serving::by_neap(served, trial)?,
             (_, EngineName::Rocksdb) => self.run_on::<Rocksdb<false>>(trial)?,

@@ -7,5 +7,6 @@ pub mod maintenance;
 pub mod pack;
 pub mod residency;
 pub mod restore;
+pub mod serve;
 pub mod serve_file;
 pub mod stats;

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
+use neap::table::SPACE_PREFIX;
 use neap::{Batch, Db, Space, SpaceOptions, limits};
 use neap_lines::{Chunk, Chunks, Line};
 use serde_json::json;
@@ -20,7 +21,7 @@ const MAX_LINE_BYTES: usize = 2 * (limits::MAX_VALUE_BYTES + limits::MAX_KEY_BYT
 /// Store the output of `neap dump`, `ldb dump --hex` or `mdb_dump`
 ///
 /// The kind of dump is told from its first line. A missing database or space is made. A space
-/// that exists keeps its options, and the keys that are not in the dump.
+/// that exists keeps its options, and the keys that are not in the dump. A table must be new.
 #[derive(Args)]
 pub struct Restore {
     #[command(flatten)]
@@ -129,6 +130,12 @@ impl Filling<'_> {
         let name = chosen.or(name).unwrap_or("default");
         // Other options could drop the keys that a space has.
         let exists = db.space_names()?.iter().any(|own| own == name);
+        // Its counts and indices would no longer be those of its rows.
+        if let Some(table) = name.strip_prefix(SPACE_PREFIX).filter(|_| exists) {
+            let message =
+                format!("the database has the table {table:?}, and tables cannot be merged");
+            return Err(Failure::new(Code::Usage, message));
+        }
         let space =
             db.space_with(name, if exists { SpaceOptions::new() } else { options.clone() })?;
         let kept = space.options()?;

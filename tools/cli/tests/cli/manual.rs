@@ -37,20 +37,24 @@ fn the_page_of_the_program() {
     assert!(follow(&Shell::new(), "docs/cli.md") > 15);
 }
 
-#[test]
-fn the_page_of_serve_file() {
+/// As `follow`, for a page that starts a server at `address`. It gets a free port instead.
+fn follow_server(page: &str, address: &str) -> usize {
     let (shell, mut server) = (Shell::new(), None::<Server>);
-    let text = fs::read_to_string(repository().join("docs/serve-file.md")).unwrap();
-    let count = follow_with(&shell, &text, |command| match command.strip_suffix(" &") {
+    let text = fs::read_to_string(repository().join(page)).unwrap();
+    follow_with(&shell, &text, |command| match command.strip_suffix(" &") {
         Some(command) => {
             let server =
                 server.insert(Server::start(&shell, &format!("exec {command} -addr 127.0.0.1:0")));
-            server.notes.replace(server.address(), "127.0.0.1:8820")
+            server.notes.replace(server.address(), address)
         }
-        None => shell
-            .ok(&command.replace("127.0.0.1:8820", server.as_ref().map_or("", |it| it.address()))),
-    });
-    assert!(count > 6);
+        None => shell.ok(&command.replace(address, server.as_ref().map_or("", |it| it.address()))),
+    })
+}
+
+#[test]
+fn the_pages_of_the_servers() {
+    assert!(follow_server("docs/serve-file.md", "127.0.0.1:8820") > 6);
+    assert!(follow_server("docs/serve.md", "127.0.0.1:4052") > 6);
 }
 
 #[test]

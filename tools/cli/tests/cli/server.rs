@@ -10,6 +10,8 @@ use ureq::http::{HeaderMap, Request};
 
 use crate::shell::Shell;
 
+const PATIENCE: Duration = Duration::from_secs(60);
+
 /// It is killed when this is dropped.
 pub struct Server {
     pub process: Child,
@@ -92,7 +94,7 @@ impl Client {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, it| request.header(it.0, it.1));
         let response = match method {
-            "POST" => self.agent.run(request.body(body)?),
+            "POST" | "PUT" => self.agent.run(request.body(body)?),
             _ => self.agent.run(request.body(())?),
         };
         let (head, body) = response?.into_parts();
@@ -110,6 +112,13 @@ impl Client {
 
     pub fn post(&self, path: &str, body: impl AsRef<[u8]>) -> Answer {
         self.try_send(&format!("POST {path}"), &[], body.as_ref()).unwrap()
+    }
+
+    /// The lines of an answer, as they come.
+    pub fn stream(&self, path: &str) -> impl Iterator<Item = String> + use<> {
+        let request = self.agent.get(format!("{}{path}", self.url));
+        let response = request.config().timeout_global(Some(PATIENCE)).build().call().unwrap();
+        BufReader::new(response.into_body().into_reader()).lines().map(Result::unwrap)
     }
 
     pub fn count(&self) -> u64 {
@@ -152,7 +161,7 @@ impl Answer {
 pub fn wait_until(mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        assert!(start.elapsed() < PATIENCE, "it never happened");
         thread::sleep(Duration::from_micros(200));
     }
 }

@@ -35,6 +35,9 @@ macro_rules! call {
 mod expiry;
 mod extended;
 mod feed;
+mod table;
+
+pub use table::NeapTable;
 
 /// # Safety
 /// `error` is null, or an error that the caller owns and gives up.

@@ -36,6 +36,8 @@ CONSTANT(ITER_REVERSE);
 CONSTANT(ITER_KEYS_ONLY);
 CONSTANT(FEED_ENDS_COMMIT);
 CONSTANT(BACKUP_NO_LINKS);
+CONSTANT(TABLE_BACKWARD);
+CONSTANT(TABLE_RESUME);
 CONSTANT(EXPIRY_UNSET);
 CONSTANT(EXPIRY_NEVER);
 CONSTANT(EXPIRY_AFTER);
@@ -88,6 +90,13 @@ SIZE(FEED, neap_feed_entry);
 OFFSET(FEED_FLAGS, neap_feed_entry, flags);
 OFFSET(FEED_SPACE_LEN, neap_feed_entry, space_len);
 OFFSET(FEED_CHANGE, neap_feed_entry, change);
+
+SIZE(DOCUMENT, neap_document);
+OFFSET(DOCUMENT_LEN, neap_document, json.len);
+OFFSET(DOCUMENT_ID, neap_document, id);
+
+SIZE(DOCUMENTS, neap_documents);
+OFFSET(DOCUMENTS_COUNT, neap_documents, count);
 
 SIZE(SAMPLE, neap_sample);
 OFFSET(SAMPLE_LABELS, neap_sample, labels);

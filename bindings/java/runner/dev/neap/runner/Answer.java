@@ -3,6 +3,7 @@ package dev.neap.runner;
 import dev.neap.Change;
 import dev.neap.Entry;
 import dev.neap.Expiry;
+import dev.neap.Upserted;
 import dev.neap.Usage;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
@@ -27,6 +28,7 @@ final class Answer {
               .add(usage.deadBytes())
               .add(usage.heldBytes())
               .add(usage.reservedBytes());
+      case Upserted upserted -> add(upserted.before().orElse(null)).add(upserted.after());
       case Change change -> addChange(change);
       case Expiry expiry -> add(spell(expiry));
       case Enum<?> constant -> add(constant.name().toLowerCase(Locale.ROOT).replace('_', '-'));

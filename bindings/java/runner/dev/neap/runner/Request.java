@@ -42,6 +42,12 @@ final class Request {
     return new String(bytes(), StandardCharsets.UTF_8);
   }
 
+  /** Null is absent. */
+  String textOrNull() {
+    byte[] bytes = bytes();
+    return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
+  }
+
   long number() {
     return Long.parseLong(text());
   }

@@ -27,6 +27,7 @@ final class Runner {
     ReadCommands.addTo(commands);
     BatchCommands.addTo(commands);
     FeedCommands.addTo(commands);
+    TableCommands.addTo(commands);
     MaintenanceCommands.addTo(commands);
 
     Map<String, Object> handles = new HashMap<>();

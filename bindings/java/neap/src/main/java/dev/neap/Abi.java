@@ -41,6 +41,8 @@ final class Abi {
   static final int ITER_KEYS_ONLY = 2;
   static final int FEED_ENDS_COMMIT = 1;
   static final int BACKUP_NO_LINKS = 1;
+  static final int TABLE_BACKWARD = 1;
+  static final int TABLE_RESUME = 2;
 
   static final int EXPIRY_UNSET = 0;
   static final int EXPIRY_NEVER = 1;
@@ -97,6 +99,13 @@ final class Abi {
   static final int FEED_FLAGS = 8;
   static final int FEED_SPACE_LEN = 16;
   static final int FEED_CHANGE = 24;
+
+  static final int DOCUMENT_SIZE = 24;
+  static final int DOCUMENT_LEN = 8;
+  static final int DOCUMENT_ID = 16;
+
+  static final int DOCUMENTS_SIZE = 48;
+  static final int DOCUMENTS_COUNT = 8;
 
   static final int SAMPLE_SIZE = 32;
   static final int SAMPLE_LABELS = 8;

@@ -4,7 +4,10 @@ import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /** One use of a shared handle. It and the addresses given out here are valid until the close. */
@@ -20,6 +23,11 @@ final class Call implements AutoCloseable {
   /** A C function that fills a buffer, and returns the length of its answer or {@code ABSENT}. */
   interface Filler {
     int fill(long buffer, int capacity);
+  }
+
+  /** As a {@link Filler} of names, for a function that also gives a number for each. */
+  interface Lister {
+    int list(long handle, long buffer, int capacity, long positions);
   }
 
   Call(SharedHandle handle, Frame frame) {
@@ -71,6 +79,10 @@ final class Call implements AutoCloseable {
     return passString(Text.encode(text));
   }
 
+  long passStringOrNull(String text) {
+    return text == null ? 0 : passString(text);
+  }
+
   /** Gives C an array of {@code neap_bytes}. */
   long passAll(byte[][] keys) {
     Memory table = allocate((long) keys.length * Abi.BYTES_SIZE);
@@ -108,6 +120,16 @@ final class Call implements AutoCloseable {
       // Some answers grow between calls.
       out = output(length + length / 8L);
     }
+  }
+
+  Map<String, Long> fetchPositions(Lister lister) {
+    Memory numbers = allocate(Abi.MAX_CONSUMERS * Long.BYTES);
+    byte[] names = fetch((out, room) -> lister.list(handle(), out, room, numbers.address()));
+    var positions = new LinkedHashMap<String, Long>();
+    for (String name : Text.decodeNames(names)) {
+      positions.put(name, numbers.buffer().getLong(positions.size() * Long.BYTES));
+    }
+    return Collections.unmodifiableMap(positions);
   }
 
   @Override

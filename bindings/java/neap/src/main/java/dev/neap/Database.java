@@ -2,10 +2,9 @@ package dev.neap;
 
 import dev.neap.ExclusiveHandle.Lease;
 import java.nio.file.Path;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -118,6 +117,42 @@ public final class Database implements AutoCloseable {
   }
 
   /**
+   * Opens a table that exists.
+   *
+   * @throws NotFoundException if there is none
+   */
+  public Table table(String name) {
+    return Table.open(handle, name, null);
+  }
+
+  /**
+   * Opens a table, which is created or changed to fit a definition as {@link Table} shows it. Fields
+   * and sub-indices may be added and removed, while the table's writers wait.
+   *
+   * @throws InvalidArgumentException if it conflicts with the stored rows, naming the difference
+   */
+  public Table table(String name, String definition) {
+    return Table.open(handle, name, Objects.requireNonNull(definition));
+  }
+
+  /** Returns the names of all tables, in order. */
+  public List<String> tableNames() {
+    try (Call call = handle.enter()) {
+      return Text.decodeNames(call.fetch((out, room) -> Jni.tableList(call.handle(), out, room)));
+    }
+  }
+
+  /**
+   * Removes a table and its data, and says whether it was there. Its objects then throw {@link
+   * SpaceDroppedException}.
+   */
+  public boolean dropTable(String name) {
+    try (Call call = handle.enter()) {
+      return Jni.tableDrop(call.handle(), call.passString(name));
+    }
+  }
+
+  /**
    * Applies all of a batch or none of it, and leaves the batch as it is.
    *
    * @return the sequence number of the commit, or of the last one if the batch has no changes
@@ -183,15 +218,7 @@ public final class Database implements AutoCloseable {
   /** Returns the last commit that each consumer has acknowledged, in the order of their names. */
   public Map<String, Long> consumers() {
     try (Call call = handle.enter()) {
-      Memory positions = call.allocate(Abi.MAX_CONSUMERS * Long.BYTES);
-      byte[] names =
-          call.fetch(
-              (out, room) -> Jni.consumerList(call.handle(), out, room, positions.address()));
-      var consumers = new LinkedHashMap<String, Long>();
-      for (String name : Text.decodeNames(names)) {
-        consumers.put(name, positions.buffer().getLong(consumers.size() * Long.BYTES));
-      }
-      return Collections.unmodifiableMap(consumers);
+      return call.fetchPositions(Jni::consumerList);
     }
   }
 

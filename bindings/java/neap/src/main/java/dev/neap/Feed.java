@@ -4,7 +4,6 @@ import dev.neap.ExclusiveHandle.Lease;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 
 /**
  * The changes that follow a position, in commit order. It never shows one that a power cut could
@@ -14,9 +13,6 @@ import java.util.concurrent.TimeUnit;
  */
 public final class Feed implements AutoCloseable {
   private static final int MAX_ENTRIES = 512;
-
-  /** C cannot be interrupted, so it is asked to wait this long at most. */
-  private static final long WAIT_SLICE_MILLIS = 50;
 
   private final ExclusiveHandle handle;
   private final SharedHandle database;
@@ -42,18 +38,7 @@ public final class Feed implements AutoCloseable {
    * @throws InterruptedException if the thread is interrupted; no change is lost
    */
   public List<FeedEntry> poll(Duration timeout) throws InterruptedException {
-    long timeoutMillis = Math.max(0, TimeUnit.MILLISECONDS.convert(timeout));
-    long start = System.nanoTime();
-    long leftMillis = timeoutMillis;
-    List<FeedEntry> entries;
-    do {
-      if (Thread.interrupted()) {
-        throw new InterruptedException();
-      }
-      entries = read(Math.min(leftMillis, WAIT_SLICE_MILLIS));
-      leftMillis = timeoutMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-    } while (entries.isEmpty() && leftMillis > 0);
-    return entries;
+    return Waiting.poll(timeout, this::read);
   }
 
   /** Returns the sequence number of the last commit that has been read to its end. */

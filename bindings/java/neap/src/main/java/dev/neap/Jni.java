@@ -233,6 +233,37 @@ final class Jni {
 
   static native boolean consumerRemove(long db, long name);
 
+  // table.c
+  static native long tableOpen(long db, long name, long definition);
+
+  static native int tableDefinition(long table, long buffer, int capacity);
+
+  static native long tableCount(long table, long index);
+
+  static native int tableList(long db, long buffer, int capacity);
+
+  static native boolean tableDrop(long db, long name);
+
+  static native void tableFree(long table);
+
+  static native byte[] tableUpsert(long table, boolean many, long json, int jsonLen);
+
+  static native byte[] tableRow(long table, boolean deletes, long hash, int hashLen, long sort, int sortLen);
+
+  static native byte[] tableScan(long table, long index, long hash, int hashLen, long start, int startLen, int limit, int flags);
+
+  static native long tableSubscribe(long table, long name);
+
+  static native byte[] tableExpired(long table, long after, int limit, long timeoutMs);
+
+  static native boolean tableAcknowledge(long table, long name, long id);
+
+  static native boolean tableUnsubscribe(long table, long name);
+
+  static native int tableSubscribers(long table, long buffer, int capacity, long positions);
+
+  static native void tableExpire(long table);
+
   // maintenance.c
   static native void verify(long db, long context);
 

@@ -20,6 +20,16 @@ final class Text {
     return text.getBytes(UTF_8);
   }
 
+  /** For text that goes with its length, and so may hold a NUL. */
+  static byte[] encodeAny(String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    // An unpaired surrogate has become a question mark.
+    if (!decode(bytes).equals(text)) {
+      throw new InvalidArgumentException("a key or document holds an unpaired surrogate");
+    }
+    return bytes;
+  }
+
   /** The very bytes of the path. Only its URI has them: its string depends on the locale. */
   static byte[] encode(Path path) {
     if (path.getFileSystem() != FileSystems.getDefault()) {

@@ -1,0 +1,78 @@
+//! Serves a database.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::{Args, ValueHint};
+use neap::Db;
+use neap_server::{Server, Settings};
+use neap_service::{Config, Service};
+
+use crate::database::Database;
+use crate::failure::{Code, Failure, Result};
+use crate::output;
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:4052";
+
+/// Serve a database's tables and key spaces over HTTP
+///
+/// A missing database is made. GET /openapi.json describes the routes. Every flag takes one dash or
+/// two.
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    database: Database,
+    /// A YAML file, as BingoDB's, with tables to create and where to publish expiries
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    config: Option<PathBuf>,
+    /// Where to listen [default: the file's server.addr, or 127.0.0.1:4052]
+    #[arg(long, value_name = "HOST:PORT")]
+    addr: Option<String>,
+    /// Append a line for each request to this file, or with - to standard output
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    log: Option<PathBuf>,
+    #[command(flatten)]
+    server: Settings,
+}
+
+impl Serve {
+    pub fn run(self) -> Result {
+        let usage = |message| Failure::new(Code::Usage, message);
+        let config =
+            self.config.as_deref().map(read_config).transpose().map_err(usage)?.unwrap_or_default();
+        let address = self.addr.or(config.address.clone()).unwrap_or(DEFAULT_ADDRESS.into());
+        let log = self.log.as_deref().or(config.logs.then_some(Path::new("-")));
+        let server = Server::new(&self.server, &address, log).map_err(usage)?;
+
+        let options = self.database.options.on_event(|event| {
+            if event.level <= neap::Level::Warn {
+                output::warn(event.message);
+            }
+        });
+        let db = Db::open(&self.database.dir, options)?;
+        server.metrics().include(db.metrics()?);
+        let service = Arc::new(Service::open(db.clone(), &config)?);
+        let failed =
+            |doing: &str, cause| Failure::new(Code::Other, format!("cannot {doing}: {cause}"));
+        let background =
+            service.start(config, output::warn).map_err(|cause| failed("start a thread", cause))?;
+        let ready = |url: &str| output::warn(&format!("Serving {:?} at {url}", self.database.dir));
+        server
+            .run(service, ready)
+            .map_err(|cause| failed(&format!("listen at {address}"), cause))?;
+        drop(background);
+        Ok(db.close()?)
+    }
+}
+
+fn read_config(path: &Path) -> Result<Config, String> {
+    let text = File::open(path).and_then(neap_lines::unpack).and_then(io::read_to_string);
+    let config = text.map_err(|cause| cause.to_string()).and_then(|text| text.parse::<Config>());
+    let config = config.map_err(|cause| format!("{path:?}: {cause}"))?;
+    for name in &config.ignored {
+        output::warn(&format!("{path:?}: the server has no setting {name:?}"));
+    }
+    Ok(config)
+}

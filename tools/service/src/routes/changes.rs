@@ -1,0 +1,120 @@
+//! The change feed of the plain spaces as server-sent events, and its consumers.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use neap::table::SPACE_PREFIX;
+use neap::{Db, Expiry, Feed, FeedChange, FeedEntry};
+use neap_server::{Events, Method, Request, Response, Result, blocking, json};
+use serde_json::Value;
+use tokio::time::sleep;
+
+use super::spelling::{Object, spell};
+use super::{no_content, number, refusal, switch, text};
+use crate::Service;
+
+const BYTES_PER_READ: usize = 256 << 10;
+const CHANGES_PER_READ: usize = 16_384;
+/// A feed's own wait would hold a thread for each client.
+const POLL: Duration = Duration::from_millis(10);
+
+struct Reader {
+    db: Db,
+    feed: Feed,
+    follows: bool,
+}
+
+pub async fn follow(service: &Service, request: Request) -> Result<Response> {
+    request.allow("GET")?;
+    let query = request.query().only(&["after", "consumer", "follow"])?;
+    let (seen, follows) = (request.last_event_id()?, switch(&query, "follow", true)?);
+    let (db, asked, consumer) =
+        (service.db.clone(), number(&query, "after")?, text(&query, "consumer")?);
+    let first = blocking(move || {
+        let open = || match (consumer, seen.or(asked)) {
+            (Some(name), after) => advance(&db, &name, after),
+            (None, Some(after)) => db.changes_after(after),
+            (None, None) => db.changes_after(db.snapshot()?.sequence()),
+        };
+        Reader { feed: open().map_err(refusal)?, db, follows }.read()
+    });
+    Ok(request.stream_events(first.await?, Reader::next))
+}
+
+impl Reader {
+    /// Gives what is ready.
+    fn read(mut self) -> Result<(Events, Option<Self>)> {
+        let (mut events, mut room) = (Events::default(), 0..CHANGES_PER_READ);
+        let taken = self.feed.read(Duration::ZERO, |entry| {
+            let has_room = events.len_bytes() < BYTES_PER_READ && room.next().is_some();
+            if has_room && !entry.space.starts_with(SPACE_PREFIX) {
+                events.push(entry.ends_commit.then_some(entry.sequence), describe(entry));
+            }
+            has_room
+        });
+        let goes_on = taken.map_err(refusal)? > 0 || self.follows;
+        Ok((events, goes_on.then_some(self)))
+    }
+
+    async fn next(self) -> Result<(Events, Option<Self>)> {
+        while self.follows
+            && self.db.snapshot().map_err(refusal)?.sequence() <= self.feed.position()
+        {
+            sleep(POLL).await;
+        }
+        blocking(|| self.read()).await
+    }
+}
+
+fn describe(entry: FeedEntry<'_>) -> Value {
+    let mut object = Object::new();
+    let mut add = |name, bytes| spell(&mut object, name, bytes);
+    let (op, expiry) = match &entry.change {
+        FeedChange::Put { key, value, expiry } | FeedChange::Expired { key, value, expiry } => {
+            add("key", key);
+            add("value", value);
+            (
+                if matches!(entry.change, FeedChange::Put { .. }) { "put" } else { "expired" },
+                *expiry,
+            )
+        }
+        FeedChange::Delete { key } => {
+            add("key", key);
+            ("delete", Expiry::Never)
+        }
+        FeedChange::DeleteRange { lower, upper } => {
+            add("from", lower);
+            upper.iter().for_each(|upper| add("to", upper));
+            ("deleteRange", Expiry::Never)
+        }
+        FeedChange::SpaceDropped => ("dropSpace", Expiry::Never),
+        _ => ("defineSpace", Expiry::Never),
+    };
+    if let Expiry::At(time) = expiry {
+        let ms = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+        object.insert("expiresAt".into(), ms.into());
+    }
+    object.insert("op".into(), op.into());
+    object.insert("space".into(), entry.space.into());
+    object.insert("sequence".into(), entry.sequence.into());
+    object.insert("endsCommit".into(), entry.ends_commit.into());
+    object.into()
+}
+
+pub async fn consumer(service: &Service, name: String, request: Request) -> Result<Response> {
+    request.allow("PUT, DELETE")?;
+    let (db, after) = (service.db.clone(), number(&request.query().only(&["after"])?, "after")?);
+    if request.head.method == Method::DELETE {
+        return blocking(move || db.remove_consumer(&name).map(|()| no_content()).map_err(refusal))
+            .await;
+    }
+    let feed = blocking(move || advance(&db, &name, after).map_err(refusal)).await?;
+    json(&serde_json::json!({ "after": feed.position() }))
+}
+
+/// Makes a consumer if it is new, and acknowledges what it has `seen`.
+fn advance(db: &Db, name: &str, seen: Option<u64>) -> neap::Result<Feed> {
+    // This refuses a number that is too great, before a consumer is left behind.
+    seen.map(|sequence| db.changes_after(sequence)).transpose()?;
+    let mut feed = db.consumer(name)?;
+    seen.map_or(Ok(()), |sequence| feed.acknowledge(sequence)).map(|()| feed)
+}
