@@ -21,15 +21,16 @@
 //    that lists what is allowed.
 // 5. Closing is separate from freeing. neap_close wakes blocked calls, waits for running writes,
 //    syncs, releases the directory, and may be repeated. After it, calls on the database and on its
-//    spaces, iterators, snapshots, transactions and feeds return NEAP_CLOSED, and bytes already
-//    given stay valid. Handles can be freed in any order, and a batch or a transaction keeps its
-//    spaces alive. Freeing NULL does nothing. Freeing an open database closes it.
-// 6. Threads may share databases, spaces, snapshots, pinned values and resources, and neap_close
-//    may race any call. A batch, an iterator, a transaction, a feed or a configuration has one user
-//    at a time, on any thread. No handle may be freed while another call is using it.
+//    spaces, tables, iterators, snapshots, transactions and feeds return NEAP_CLOSED, and bytes
+//    already given stay valid. Handles can be freed in any order, and a batch or a transaction keeps
+//    its spaces alive. Freeing NULL does nothing. Freeing an open database closes it.
+// 6. Threads may share databases, spaces, tables, snapshots, pinned values and resources, and
+//    neap_close may race any call. A batch, an iterator, a transaction, a feed or a configuration has
+//    one user at a time, on any thread. No handle may be freed while another call is using it.
 // 7. A callback must return: no exception, no longjmp. It may read and free handles. Writing,
-//    syncing, closing, reclaiming, asking for usage, reading a feed and changing a filter get
-//    NEAP_INVALID_ARGUMENT there. These calls may run a callback on the calling thread:
+//    syncing, closing, reclaiming, asking for usage, reading a feed or expiries, opening a table and
+//    changing a filter get NEAP_INVALID_ARGUMENT there. These calls may run a callback on the calling
+//    thread:
 //      Event     neap_open_with, neap_checkpoint, neap_settle, neap_reclaim, neap_close and
 //                neap_db_free. Background threads run it too.
 //      Merge     neap_merge, neap_merge_and_get and neap_commit, for NEAP_MERGE_CUSTOM.
@@ -85,6 +86,24 @@
 
 // The smallest memory budget: 1 MiB.
 #define NEAP_MIN_MEMORY_BUDGET_BYTES 1048576
+
+// The longest name of a table, or of one of its indices or subscribers, without its NUL.
+#define NEAP_MAX_TABLE_NAME_BYTES 100
+
+// The most sub-indices of one table.
+#define NEAP_MAX_SUB_INDICES 64
+
+// The longest document of a table: 16 MiB. A page ends once it is this long.
+#define NEAP_MAX_DOCUMENT_BYTES 16777216
+
+// The most objects and arrays inside one another in a document.
+#define NEAP_MAX_DOCUMENT_DEPTH 100
+
+// The longest string in a field that is a key of a table or of an index.
+#define NEAP_MAX_KEY_FIELD_BYTES 8000
+
+// The most documents in one page, and the most upserts in one call.
+#define NEAP_MAX_PAGE_DOCUMENTS 10000
 
 // Lets a range delete take an empty upper bound, and so reach to the end of the space.
 #define NEAP_DELETE_TO_END 1
@@ -161,6 +180,12 @@
 // Marks the last entry of a commit in a feed.
 #define NEAP_FEED_ENDS_COMMIT 1
 
+// Has a scan of a table go from the greatest key down.
+#define NEAP_TABLE_BACKWARD 1
+
+// Says that a scan's `start` is the `next` of its last page.
+#define NEAP_TABLE_RESUME 2
+
 // Has a backup share no file with its database.
 #define NEAP_BACKUP_NO_LINKS 1
 
@@ -187,7 +212,7 @@ enum neap_status
  {
   // Success.
   NEAP_OK = 0,
-  // The key, space, consumer or database is not there. No error is set.
+  // The key, row, space, table, consumer, subscriber or database is not there. No error is set.
   NEAP_NOT_FOUND = 1,
   // The iterator has no entry to give. No error is set.
   NEAP_DONE = 2,
@@ -213,11 +238,11 @@ enum neap_status
   NEAP_UNSUPPORTED = 12,
   // A fault in Neap itself. The database takes no more writes until it is reopened.
   NEAP_INTERNAL = 13,
-  // The key space has been dropped.
+  // The key space or table has been dropped.
   NEAP_SPACE_DROPPED = 14,
-  // The changes that a feed would give next are no longer in the log.
+  // The changes that a feed, or the expiries that a table, would give next are no longer kept.
   NEAP_FELL_BEHIND = 15,
-  // The feed had no change to give in the time allowed. No error is set.
+  // There was no change or expiry to give in the time allowed. No error is set.
   NEAP_TIMEOUT = 16,
   // The progress callback asked the call to stop.
   NEAP_CANCELLED = 17,
@@ -299,6 +324,13 @@ typedef struct neap_snapshot neap_snapshot;
 
 // A named, ordered map from keys to values: as it is now, or read-only as a snapshot saw it.
 typedef struct neap_space neap_space;
+
+// JSON documents that are found by a hash key, an optional sort key and any sub-indices.
+//
+// A row whose time has come is never read. From a table's opening until the last table of its
+// database is freed, a background thread removes such rows and keeps them for neap_table_expired.
+// Its spaces' names start with "neap.table/"; write to them only through these calls.
+typedef struct neap_table neap_table;
 
 // Reads and writes that take effect as if nothing else had run meanwhile, or not at all.
 //
@@ -411,6 +443,25 @@ typedef struct {
   // is NEAP_EXPIRY_NEVER or NEAP_EXPIRY_AT.
   neap_packed_change change;
 } neap_feed_entry;
+
+// One JSON document, in UTF-8 and on one line.
+typedef struct {
+  // It has no NUL at its end. It is empty where there is no document.
+  neap_bytes json;
+  // The id of an expired document, or else 0.
+  uint64_t id;
+} neap_document;
+
+// What a call on a table gives. Only Neap makes one, and later versions may add to its end. It and
+// all that it points to stay valid until neap_documents_free, whatever is closed meanwhile.
+typedef struct {
+  const neap_document *items;
+  size_t count;
+  // The bytes of all the items, in order and with nothing between.
+  neap_bytes joined;
+  // For a scan, the cursor of the first row that is not here. It is empty at the end.
+  neap_bytes next;
+} neap_documents;
 
 // Is told how far a long call has come: at the start, about once a MiB, and at the end. It may be
 // NULL. If it returns other than 0, the call stops with NEAP_CANCELLED, unless it is done.
@@ -1118,6 +1169,163 @@ neap_status neap_consumer_list(neap_db *db,
 
 // Forgets the consumer `name` and keeps no more log for it, or returns NEAP_NOT_FOUND.
 neap_status neap_consumer_remove(neap_db *db, const char *name, neap_error **err);
+
+// Frees the answer of a call on a table.
+void neap_documents_free(neap_documents *documents);
+
+// Opens the table called `name`, which has no slash. With a NULL `definition`, a missing table is
+// NEAP_NOT_FOUND. Otherwise the table is created, or changed to fit, in a synced commit:
+//
+//   {"fields": {"room": "string", "user": "string", "until": "integer"},
+//    "hashKey": "room", "sortKey": "user", "expireKey": "until", "expireKeyRequired": false,
+//    "subIndices": {"rooms": {"hashKey": "user", "sortKey": "until"}}, "eventTtl": 86400000}
+//
+// Only the fields and hash keys are required. The expire key counts milliseconds since the Unix
+// epoch. An expired document is kept for eventTtl ms, and until every subscriber is done with it.
+//
+// Fields and sub-indices may be added and removed. That reads every row, and the table's writers
+// wait meanwhile. Unless the table is empty, any other change to its keys, types or indices is
+// refused with the difference named, as is one that a stored row does not satisfy.
+neap_status neap_table_open(neap_db *db,
+                            const char *name,
+                            const char *definition,
+                            neap_table **table,
+                            neap_error **err);
+
+// Copies the table's definition, as JSON without a NUL, to `buffer`. Sets *len on NEAP_OK and on
+// NEAP_BUFFER_TOO_SMALL.
+neap_status neap_table_definition(neap_table *table,
+                                  void *buffer,
+                                  size_t capacity,
+                                  size_t *len,
+                                  neap_error **err);
+
+// Gives the number of rows in the table, or unless `index` is NULL in that sub-index, in constant
+// time. A row that is due counts until it is removed, which neap_table_expire does at once.
+neap_status neap_table_count(neap_table *table,
+                             const char *index,
+                             uint64_t *count,
+                             neap_error **err);
+
+// As neap_space_list, for the names of all tables.
+neap_status neap_table_list(neap_db *db,
+                            void *buffer,
+                            size_t capacity,
+                            size_t *len,
+                            neap_error **err);
+
+// Removes the table called `name` with its rows, expiries and subscribers, in a synced commit, or
+// returns NEAP_NOT_FOUND. Its handles then give NEAP_SPACE_DROPPED, and must still be freed.
+neap_status neap_table_drop(neap_db *db, const char *name, neap_error **err);
+
+// Frees the handle. The table and its data stay.
+void neap_table_free(neap_table *table);
+
+// Inserts or updates one row, as the JSON {"$set": {...}, "$setOnInsert": {...}} says. Either part
+// may be left out, and either may hold the row's keys.
+//
+// A new row gets the fields of both, those of $setOnInsert winning. A row that is there gets the
+// fields of $set, each as a whole, and keeps its others. The row and its index entries change in
+// one commit. It gives two documents: the old one, which is empty for a new row, and the new one.
+neap_status neap_table_upsert(neap_table *table,
+                              const void *json,
+                              size_t json_len,
+                              neap_documents **documents,
+                              neap_error **err);
+
+// As neap_table_upsert for each item of a JSON array in turn, all in one commit. The rows, old
+// and new, may take 256 MiB.
+neap_status neap_table_upsert_many(neap_table *table,
+                                   const void *json,
+                                   size_t json_len,
+                                   neap_documents **documents,
+                                   neap_error **err);
+
+// Gives the document of a row, or returns NEAP_NOT_FOUND.
+//
+// A key is plain UTF-8, not JSON, and an integer is its decimal digits. If the table has no sort
+// key, `sort_len` is NEAP_ABSENT.
+neap_status neap_table_get(neap_table *table,
+                           const void *hash,
+                           size_t hash_len,
+                           const void *sort,
+                           size_t sort_len,
+                           neap_documents **documents,
+                           neap_error **err);
+
+// As neap_table_get, but also removes the row. That is not an expiry.
+neap_status neap_table_delete(neap_table *table,
+                              const void *hash,
+                              size_t hash_len,
+                              const void *sort,
+                              size_t sort_len,
+                              neap_documents **documents,
+                              neap_error **err);
+
+// Gives a page of up to `limit` rows, perhaps none, as they were at one moment. They are in the
+// order of the table's keys, or unless `index` is NULL of that sub-index's, with rows that lack its
+// sort key first and ties in the table's order.
+//
+// They are those with the key `hash`, from the sort key `start` on, which is included in either
+// direction. A length of NEAP_ABSENT leaves out the start, or both. For the next page, pass this
+// one's `next` as `start`, with NEAP_TABLE_RESUME.
+neap_status neap_table_scan(neap_table *table,
+                            const char *index,
+                            const void *hash,
+                            size_t hash_len,
+                            const void *start,
+                            size_t start_len,
+                            size_t limit,
+                            uint32_t flags,
+                            neap_documents **documents,
+                            neap_error **err);
+
+// Keeps expired documents for the subscriber `name` until it acknowledges them, across restarts.
+// Sets *position to the id after which it has yet to read; for a new one, that is before all that
+// are still kept.
+neap_status neap_table_subscribe(neap_table *table,
+                                 const char *name,
+                                 uint64_t *position,
+                                 neap_error **err);
+
+// Gives up to `limit` of the expired documents that follow the id `after`, or with 0 the oldest
+// that are kept. Unless the database is read-only, it syncs them first. Ids rise by one, are below
+// 2^53, and are never given to another document, so they serve to notice a second delivery.
+//
+// NEAP_OK means one document or more. If none is ready, it waits up to `timeout_ms`, which may be
+// 0 or NEAP_FOREVER, and then returns NEAP_TIMEOUT. neap_close ends the wait with NEAP_CLOSED.
+// NEAP_FELL_BEHIND means that the next ones are gone, which cannot happen to a subscriber.
+neap_status neap_table_expired(neap_table *table,
+                               uint64_t after,
+                               size_t limit,
+                               uint64_t timeout_ms,
+                               neap_documents **documents,
+                               neap_error **err);
+
+// Records that a subscriber is done with every document up to `id`, or returns NEAP_NOT_FOUND.
+// This is not synced, so after a power cut the last few may come again.
+neap_status neap_table_acknowledge(neap_table *table,
+                                   const char *name,
+                                   uint64_t id,
+                                   neap_error **err);
+
+// Forgets a subscriber and keeps no more documents for it, or returns NEAP_NOT_FOUND.
+neap_status neap_table_unsubscribe(neap_table *table, const char *name, neap_error **err);
+
+// As neap_consumer_list, for a table's subscribers and the last id that each has acknowledged.
+// There are at most NEAP_MAX_CONSUMERS.
+neap_status neap_table_subscribers(neap_table *table,
+                                   void *buffer,
+                                   size_t capacity,
+                                   size_t *len,
+                                   uint64_t *positions,
+                                   size_t max_count,
+                                   size_t *count,
+                                   neap_error **err);
+
+// Removes now the rows that are due, and the expired documents that need not be kept. This also
+// happens by itself.
+neap_status neap_table_expire(neap_table *table, neap_error **err);
 
 // Checks every checksum in the database, and its index against its log, while writes go on.
 // Returns NEAP_CORRUPT if anything is wrong, with an error that lists a problem on each line.

@@ -29,7 +29,7 @@ pub unsafe extern "C" fn neap_table_subscribe(
 }
 
 /// Gives up to `limit` of the expired documents that follow the id `after`, or with 0 the oldest
-/// that are kept. It never gives one that a power cut could take back. Ids rise by one, are below
+/// that are kept. Unless the database is read-only, it syncs them first. Ids rise by one, are below
 /// 2^53, and are never given to another document, so they serve to notice a second delivery.
 ///
 /// NEAP_OK means one document or more. If none is ready, it waits up to `timeout_ms`, which may be

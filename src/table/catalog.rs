@@ -119,7 +119,7 @@ impl Catalog {
     fn remove(&self, name: &str) -> Result<()> {
         let _alone = self.sweeper.lock();
         let store = self.stores.lock().get(name).cloned();
-        let _writers = store.as_ref().map(|store| store.writing.write());
+        let _writers = store.as_ref().map(|store| (store.writing.write(), store.outbox.lock()));
         let (mut spaces, own) =
             (layout::spaces_of(&self.db, name, "")?, layout::own_space_name(name));
         spaces.extend(self.db.space_names()?.into_iter().filter(|space| *space == own));

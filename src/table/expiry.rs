@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::Table;
 use super::edit::Edit;
 use super::layout::{self, LAST_EVENT, Layout, NEVER};
-use super::store::Store;
+use super::store::{Store, check_writable};
 use super::write::parse_stored;
 use crate::{Durability, Error, ErrorKind, KeyRange, Result};
 
 /// The most that one commit expires.
-const STEP_ROWS: usize = 256;
+const STEP_ROWS: usize = 1024;
 const STEP_BYTES: usize = 1 << 20;
 
 /// How far the deadlines have been swept.
@@ -25,9 +25,15 @@ impl Table {
     /// Removes now the rows that are due, and the events that need not be kept. This also happens
     /// by itself.
     pub fn expire(&self) -> Result<()> {
-        let now = self.store.now()?;
-        while self.store.write(|layout| self.store.sweep(layout, now))? <= now {}
-        self.store.write(|layout| self.store.trim(layout, now))
+        check_writable(self.db())?;
+        let (store, now) = (&self.store, self.store.now()?);
+        let mut swept = Ok(now);
+        while swept.as_ref().is_ok_and(|&next| next <= now) {
+            swept = store.write(|layout| store.sweep(layout, now));
+        }
+        // On a full disk, this may be what lets the next sweep succeed.
+        let trimmed = store.write(|layout| store.trim(layout, now));
+        swept.and(trimmed)
     }
 }
 

@@ -85,6 +85,7 @@ impl Table {
 
     /// Its definition as it is now.
     pub fn definition(&self) -> Result<Definition> {
+        self.db().now()?;
         Ok(self.store.layout()?.definition.clone())
     }
 

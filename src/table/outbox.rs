@@ -1,5 +1,6 @@
 //! Expired documents, which wait here until every subscriber has acknowledged them.
 
+use std::convert::Infallible;
 use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
@@ -9,12 +10,13 @@ use event_listener::Listener;
 use super::definition::check_name;
 use super::layout::{self, FIRST_EVENT, LAST_EVENT, LAST_TRIMMED, Layout, NEVER, SUBSCRIBER};
 use super::page::check_limit;
-use super::store::Store;
+use super::store::{Store, check_writable};
 use super::{Documents, Table};
 use crate::{Batch, Durability, Error, ErrorKind, KeyRange, Result, limits};
 
 /// Old events are removed no more often than this.
 const TRIM_PAUSE_MS: u64 = 10_000;
+const HANDLED_PER_READ: usize = 256;
 
 /// Documents that have expired, in the order of their ids.
 ///
@@ -36,6 +38,24 @@ impl Expired {
 }
 
 impl Table {
+    /// Calls `handle` with each id and document that `subscriber` has not acknowledged, as they
+    /// expire, and acknowledges those for which it succeeds. So each comes at least once, across
+    /// crashes too. It returns the first error, such as that of a closed database.
+    pub fn on_expiry<E: From<Error>>(
+        &self,
+        subscriber: &str,
+        mut handle: impl FnMut(u64, &str) -> Result<(), E>,
+    ) -> Result<Infallible, E> {
+        let mut position = self.subscribe(subscriber)?;
+        loop {
+            let expired = self.expired(position, HANDLED_PER_READ, Duration::MAX)?;
+            let handled =
+                expired.iter().try_for_each(|(id, json)| handle(id, json).map(|()| position = id));
+            let acknowledged = self.acknowledge(subscriber, position);
+            handled.and(acknowledged.map_err(E::from))?;
+        }
+    }
+
     /// Keeps expired documents for the subscriber `name` until it acknowledges them, across
     /// restarts. Returns the id after which it has yet to read; for a new one, that is before all
     /// that are still kept.
@@ -59,6 +79,8 @@ impl Table {
             if position.ok_or_else(|| no_subscriber(name))? < id {
                 check_reached(id, layout.number(LAST_EVENT)?)?;
                 let mut batch = Batch::new();
+                // With the delete, a full disk takes it.
+                batch.delete(&layout.own, key)?;
                 batch.put(&layout.own, key, id.to_le_bytes())?;
                 self.db().commit_with(&batch, Durability::Buffered)?;
                 self.store.trim_later(self.store.now()?, 0);
@@ -92,7 +114,7 @@ impl Table {
     /// Up to `limit` of the documents that follow the id `after`, or with 0 the oldest that are
     /// kept. If there are none it waits up to `timeout` for one.
     ///
-    /// It never gives one that a power cut could take back. If the next are no longer kept, which
+    /// Unless the database is read-only, it syncs them first. If the next are no longer kept, which
     /// cannot happen to a subscriber, the error is [`FellBehind`](ErrorKind::FellBehind).
     pub fn expired(&self, after: u64, limit: usize, timeout: Duration) -> Result<Expired> {
         check_limit(limit)?;
@@ -127,10 +149,10 @@ impl Table {
         change: impl FnOnce(&Layout, &str, Option<u64>) -> Result<T>,
     ) -> Result<T> {
         check_name("a subscriber", name)?;
-        self.store.write(|layout| {
-            let (_outbox, key) = (self.store.outbox.lock(), format!("{SUBSCRIBER}{name}"));
-            change(layout, &key, layout::number(&layout.own, &key)?)
-        })
+        check_writable(self.db())?;
+        let (_outbox, key) = (self.store.outbox.lock(), format!("{SUBSCRIBER}{name}"));
+        let layout = self.store.layout()?;
+        change(&layout, &key, layout::number(&layout.own, &key)?)
     }
 }
 

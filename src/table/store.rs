@@ -1,7 +1,7 @@
 //! What all handles on one table share.
 //!
 //! Rows take no locks: a commit requires each row to be as it was read, and is tried again if not.
-//! Locks are taken in this order: the catalog's, `writing`, `outbox`.
+//! Locks are taken in this order: the catalog's, `racing`, `writing`, `progress`, `outbox`.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
@@ -21,7 +21,9 @@ pub struct Store {
     pub name: String,
     /// `None` once the table has been dropped.
     pub layout: ArcSwapOption<Layout>,
-    /// Writers share it. Whoever changes the layout holds it alone.
+    /// Upserts and deletes share it, until one has lost too many races.
+    pub racing: RwLock<()>,
+    /// Writers and the sweeper share it. Whoever changes the layout holds it alone.
     pub writing: RwLock<()>,
     /// Held while events are numbered, trimmed or acknowledged.
     pub outbox: Mutex<()>,
@@ -46,6 +48,7 @@ impl Store {
             db,
             name: name.into(),
             layout: ArcSwapOption::from_pointee(layout),
+            racing: RwLock::default(),
             writing: RwLock::default(),
             outbox: Mutex::default(),
             news: event_listener::Event::new(),
@@ -67,7 +70,6 @@ impl Store {
 
     /// Runs `write` on a layout that cannot change meanwhile.
     pub fn write<T>(&self, write: impl FnOnce(&Layout) -> Result<T>) -> Result<T> {
-        check_writable(&self.db)?;
         let _shared = self.writing.read();
         write(&*self.layout()?)
     }

@@ -111,11 +111,10 @@ impl Store {
         let Ok(layout) = self.layout() else { return NEVER };
         let step = || {
             let now = self.now()?;
+            // First, since on a full disk it may be what lets the sweep succeed.
+            let trimmed = (self.trim_at.load(SeqCst) <= now).then(|| self.trim(&layout, now));
             let next = self.sweep(&layout, now)?;
-            if self.trim_at.load(SeqCst) <= now {
-                self.trim(&layout, now)?;
-            }
-            Ok(next.min(self.trim_at.load(SeqCst)))
+            trimmed.transpose().map(|_| next.min(self.trim_at.load(SeqCst)))
         };
         let outcome: Result<i64> = step();
         let failure = outcome.clone().err().filter(|error| error.kind() != ErrorKind::Closed);

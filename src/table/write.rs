@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::document::{self, Document, Upsert};
 use super::edit::Edit;
 use super::layout::{self, Layout, NEVER};
-use super::store::Store;
+use super::store::{Store, check_writable};
 use super::{Key, Table};
 use crate::{Error, ErrorKind, Result, limits};
 
@@ -38,7 +38,7 @@ impl Table {
     }
 
     /// Makes each of a JSON array of [upserts](Self::upsert) in turn, in one commit. The rows,
-    /// old and new, may take 256 MiB.
+    /// old and new, may take 256 MiB. No row expires between two of them.
     pub fn upsert_many(&self, upserts: &str) -> Result<Vec<Upserted>> {
         limits::check("the upserts' length in bytes", upserts.len(), COMMIT_BYTES)?;
         let count = document::parse::<Vec<serde::de::IgnoredAny>>(upserts)?.len();
@@ -55,8 +55,11 @@ impl Table {
         let (hash, sort) = (hash.into(), sort.into());
         self.store.commit(|layout, edit| {
             let key = layout.row_key(hash.clone(), sort.clone())?;
-            let stored = self.store.claim(layout, &key, edit)?;
-            let Some(stored) = stored else { return Ok(None) };
+            let stored = match layout.rows.get(&key)? {
+                Some(stored) if self.store.due(Some(&stored))?.is_none() => stored,
+                _ => return Ok(None),
+            };
+            edit.require(&key, Some(&stored))?;
             let (deadline, json) = layout::stamped_json(&stored)?;
             edit.delete(&key, (deadline, &parse_stored(json)?))?;
             Ok(Some(json.into()))
@@ -91,7 +94,7 @@ impl Store {
         })
     }
 
-    /// Commits what `draft` makes of the rows that it claims, and runs it again if they change.
+    /// Commits what `draft` makes of the rows that it reads, and runs it again if they change.
     fn commit<T>(&self, mut draft: impl FnMut(&Layout, &mut Edit<'_>) -> Result<T>) -> Result<T> {
         let mut attempt = |layout: &Layout| {
             let mut edit = Edit::new(layout);
@@ -103,26 +106,33 @@ impl Store {
             }
             Ok(answer)
         };
-        for _ in 0..SHARED_ATTEMPTS {
+        check_writable(&self.db)?;
+        let mut losses = 0;
+        loop {
+            let is_starving = losses >= SHARED_ATTEMPTS;
+            let _shared = (!is_starving).then(|| self.racing.read());
+            let _alone = is_starving.then(|| self.racing.write());
             match self.write(&mut attempt) {
-                Err(error) if error.kind() == ErrorKind::Conflict => {}
+                Err(error) if error.kind() == ErrorKind::Conflict => losses += 1,
                 result => return result,
             }
         }
-        let _alone = self.writing.write();
-        attempt(&*self.layout()?)
     }
 
-    /// Reads a row that `edit` will rest on. One that is due is expired first, so that its event is
+    /// The deadline of a stored row, if it has passed.
+    fn due(&self, stored: Option<&[u8]>) -> Result<Option<i64>> {
+        let deadline = stored.map(layout::unstamp).transpose()?.map_or(NEVER, |row| row.0);
+        Ok((deadline != NEVER && self.has_passed(deadline, self.now()?)).then_some(deadline))
+    }
+
+    /// Reads a row that `edit` will replace. One that is due is expired first, so that its event is
     /// not lost.
     fn claim(&self, layout: &Layout, key: &[u8], edit: &mut Edit<'_>) -> Result<Option<Vec<u8>>> {
         loop {
             let stored = layout.rows.get(key)?;
-            let deadline =
-                stored.as_deref().map(layout::unstamp).transpose()?.map_or(NEVER, |row| row.0);
-            if deadline == NEVER || !self.has_passed(deadline, self.now()?) {
+            let Some(deadline) = self.due(stored.as_deref())? else {
                 return edit.require(key, stored.as_deref()).map(|()| stored);
-            }
+            };
             self.expire_rows(layout, &[layout::stamp(deadline, key)], Err)?;
         }
     }

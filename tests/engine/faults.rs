@@ -15,6 +15,7 @@ use tempfile::TempDir;
 use crate::fixture::{
     Clock, Expected, assert_fails, assert_fails_saying, busy, child, in_threads, key, noise,
 };
+use crate::tables;
 
 fn mount(arguments: &[&str], path: &Path) {
     assert!(Command::new("mount").args(arguments).arg(path).status().unwrap().success());
@@ -198,15 +199,22 @@ fn a_space_can_be_dropped_however_the_reserve_has_been_spent() {
 }
 
 #[test]
-fn rows_can_be_deleted_on_a_full_disk() {
+fn a_table_gives_space_back_on_a_full_disk() {
     on_small_disk(|folder, _| {
         let (db, space) = open(folder);
-        let table = db.table("t", &crate::tables::definition()).unwrap();
-        let set = |s| crate::tables::set(&table, serde_json::json!({"h": "a", "s": s, "g": "g"}));
-        (0..100).for_each(|s| _ = set(s).unwrap());
+        let table = db.table("t", &tables::definition()).unwrap();
+        let set =
+            |s, x| tables::set(&table, serde_json::json!({"h": "a", "s": s, "g": "g", "x": x}));
+        let start = table.subscribe("me").unwrap();
+        (0..200).for_each(|s| _ = set(s, (s >= 100).then_some(0)).unwrap());
+        table.expire().unwrap();
         fill(&space, 0, 1000);
-        assert_fails((100..).map(set).find(Result::is_err).unwrap(), NoSpace);
+        assert_fails((200..).map(|s| set(s, None)).find(Result::is_err).unwrap(), NoSpace);
+
         (0..100).for_each(|s| assert!(table.delete("a", s).unwrap().is_some()));
+        table.acknowledge("me", start + 100).unwrap();
+        table.expire().unwrap();
+        assert_eq!(tables::events(&table, 0), []);
         db.drop_table("t").unwrap();
     });
 }

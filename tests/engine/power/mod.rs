@@ -9,6 +9,7 @@ mod judge;
 mod marks;
 mod stepped;
 mod sweeps;
+mod tables;
 mod threaded;
 
 use std::hash::Hasher;
@@ -47,6 +48,11 @@ fn a_cut_leaves_a_prefix_with_all_that_was_synced() {
 #[test]
 fn a_cut_among_racing_threads_does_too() {
     play_seeds(1500, threaded::play);
+}
+
+#[test]
+fn a_cut_leaves_a_table_whole_with_every_event_that_was_given() {
+    play_seeds(200, tables::play);
 }
 
 #[test]

@@ -107,6 +107,26 @@ fn an_event_is_synced_before_it_is_given() {
 }
 
 #[test]
+fn an_expiry_that_a_handler_fails_on_comes_again() {
+    let (_sandbox, _db, table) = with_table(calm());
+    table.subscribe("me").unwrap();
+    (1..=3).for_each(|s| _ = set(&table, json!({"h": "a", "s": s, "x": s})).unwrap());
+    let mut seen = Vec::new();
+    for last in [2, 3] {
+        let Err(error) = table.on_expiry("me", |_, json| {
+            seen.push(super::parse(json)["s"].as_i64().unwrap());
+            if seen.last() == Some(&last) {
+                Err(Box::<dyn std::error::Error>::from("not now"))
+            } else {
+                Ok(())
+            }
+        });
+        assert_eq!(error.to_string(), "not now");
+    }
+    assert_eq!(seen, [1, 2, 2, 3]);
+}
+
+#[test]
 fn a_wait_ends_when_the_table_or_the_database_goes() {
     for kind in [SpaceDropped, Closed] {
         let (_sandbox, db, table) = with_table(calm());

@@ -57,7 +57,13 @@ fn work_until_killed(round: u64, path: &str) -> ! {
         scope.spawn(|| {
             loop {
                 let page = table.expired(table.subscribe("me").unwrap(), 5, Duration::MAX).unwrap();
-                page.iter().for_each(|(id, json)| child::say(&format!("expired {id} {json}")));
+                for (id, json) in page.iter() {
+                    let is_due = parse(json)["x"].as_u64().unwrap() <= now_ms();
+                    child::say(&format!(
+                        "{} {id} {json}",
+                        if is_due { "expired" } else { "early" }
+                    ));
+                }
                 table.acknowledge("me", page.ids[page.ids.len() / 2]).unwrap();
             }
         });
@@ -93,7 +99,6 @@ impl Ledger {
     }
 
     fn note_event(&mut self, id: u64, document: Value) {
-        assert!(document["x"].as_u64().unwrap() <= now_ms());
         match self.events.insert(id, document.clone()) {
             Some(before) => assert_eq!(before, document, "the id {id} was given twice"),
             None => self.note_gone(&document),
@@ -113,6 +118,7 @@ impl Ledger {
                     doubtful.remove(writer);
                     self.note_gone(&parse(json));
                 }
+                ["early", ..] => panic!("a row expired {line}"),
                 ["expired", id, json] => self.note_event(id.parse().unwrap(), parse(json)),
                 _ => panic!("the child said {line}"),
             }

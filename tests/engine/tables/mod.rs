@@ -53,7 +53,7 @@ pub fn all(table: &Table, scan: Scan<'_>) -> Vec<Value> {
 }
 
 /// Every event that follows `after` by now.
-fn events(table: &Table, mut after: u64) -> Vec<(u64, Value)> {
+pub fn events(table: &Table, mut after: u64) -> Vec<(u64, Value)> {
     let mut events = Vec::new();
     loop {
         let page = table.expired(after, 7, Duration::ZERO).unwrap();
@@ -71,7 +71,7 @@ fn rank(document: &Value, fields: &[&str]) -> Vec<(Option<i64>, Option<String>)>
 
 /// Checks that indices, deadlines and counts are exactly those of the rows, and returns the rows.
 /// None may fall due meanwhile.
-fn check_agreement(table: &Table) -> Vec<Value> {
+pub fn check_agreement(table: &Table) -> Vec<Value> {
     table.expire().unwrap();
     let stored = |part: &str| {
         let space = table.db().space(&format!("neap.table/t/{part}")).unwrap();

@@ -35,7 +35,7 @@ use rows::Row;
 #[command(args_override_self = true, disable_help_subcommand = true)]
 struct Options {
     /// Run the rows whose names contain any of these; `wide`, `wide/past-memory`, `cli`, `serve`,
-    /// `table`, `growth`, `50m` and `lang/64b` rows run only if named. Or `soak`, alone
+    /// `growth`, `50m` and `lang/64b` rows run only if named. Or `soak`, alone
     #[arg(default_value = "", hide_default_value = true)]
     filters: Vec<String>,
     /// The engines to run, separated by commas [default: all]

@@ -23,6 +23,11 @@ impl Events {
         let _ = write!(self.0, "data: {data}\n\n");
     }
 
+    /// Gives the client an id to resume after, but no event.
+    pub fn mark(&mut self, id: u64) {
+        let _ = write!(self.0, "id: {id}\n\n");
+    }
+
     pub fn len_bytes(&self) -> usize {
         self.0.len()
     }

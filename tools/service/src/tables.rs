@@ -1,6 +1,7 @@
 //! The tables that are served. All are kept open, so that their rows expire.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use neap::table::{Definition, FieldType, Table};
 use neap::{Db, Result};
@@ -9,10 +10,13 @@ use tokio::sync::Notify;
 
 use crate::{amqp, statistics};
 
+/// A table's writers wait here while it is redefined, where they hold no thread that others need.
+type Gate = Arc<tokio::sync::RwLock<()>>;
+
 pub struct Tables {
     db: Db,
     has_amqp: bool,
-    open: RwLock<BTreeMap<String, Table>>,
+    open: RwLock<BTreeMap<String, (Table, Gate)>>,
     /// Keeps `open` in step with the database.
     changing: Mutex<()>,
     /// Has a permit once a table has been defined.
@@ -26,11 +30,15 @@ impl Tables {
     }
 
     pub fn get(&self, name: &str) -> Option<Table> {
-        self.open.read().get(name).cloned()
+        self.open.read().get(name).map(|(table, _)| table.clone())
+    }
+
+    pub fn gate(&self, name: &str) -> Gate {
+        self.open.read().get(name).map(|(_, gate)| gate.clone()).unwrap_or_default()
     }
 
     pub fn all(&self) -> Vec<Table> {
-        self.open.read().values().cloned().collect()
+        self.open.read().values().map(|(table, _)| table.clone()).collect()
     }
 
     pub fn open_the_rest(&self) -> Result<()> {
@@ -62,7 +70,7 @@ impl Tables {
     }
 
     fn admit(&self, table: Table) -> Result<()> {
-        self.open.write().insert(table.name().into(), table.clone());
+        self.open.write().entry(table.name().into()).or_insert((table.clone(), Gate::default()));
         if self.db.is_read_only() {
             return Ok(());
         }

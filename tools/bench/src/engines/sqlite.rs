@@ -66,7 +66,13 @@ impl Connection {
             connection.execute(&format!("{SETTINGS} {script}"))?;
             for sql in STATEMENTS {
                 let mut statement = null_mut();
-                connection.check(sqlite3_prepare_v2(connection.db, sql.as_ptr(), -1, &mut statement, null_mut()))?;
+                connection.check(sqlite3_prepare_v2(
+                    connection.db,
+                    sql.as_ptr(),
+                    -1,
+                    &mut statement,
+                    null_mut(),
+                ))?;
                 connection.statements.push(statement);
             }
         }
@@ -76,7 +82,10 @@ impl Connection {
     fn check(&self, status: c_int) -> Result<()> {
         if status != SQLITE_OK as c_int {
             // SAFETY: the message is a string, and is copied before the next call.
-            bail!("SQLite: {}", unsafe { CStr::from_ptr(sqlite3_errmsg(self.db)) }.to_string_lossy());
+            bail!(
+                "SQLite: {}",
+                unsafe { CStr::from_ptr(sqlite3_errmsg(self.db)) }.to_string_lossy()
+            );
         }
         Ok(())
     }
@@ -88,13 +97,25 @@ impl Connection {
     }
 
     /// Lends the first column of up to `limit` rows to `visit`.
-    fn run(&mut self, which: usize, arguments: &[Argument<'_>], limit: usize, mut visit: impl FnMut(&[u8])) -> Result<()> {
+    fn run(
+        &mut self,
+        which: usize,
+        arguments: &[Argument<'_>],
+        limit: usize,
+        mut visit: impl FnMut(&[u8]),
+    ) -> Result<()> {
         let statement = self.statements[which];
         // SAFETY: the arguments outlive the reset, and a column's bytes the call that they are lent to.
         unsafe {
             for (argument, place) in arguments.iter().zip(1..) {
                 self.check(match argument {
-                    Text(text) => sqlite3_bind_text(statement, place, text.as_ptr().cast(), text.len() as c_int, None),
+                    Text(text) => sqlite3_bind_text(
+                        statement,
+                        place,
+                        text.as_ptr().cast(),
+                        text.len() as c_int,
+                        None,
+                    ),
                     Integer(number) => sqlite3_bind_int64(statement, place, *number),
                 })?;
             }
@@ -123,7 +144,11 @@ impl Sqlite {
         // Its counters take a global lock at each allocation. Only the first call can succeed.
         // SAFETY: this option takes one integer, and no other thread is in the library.
         unsafe { sqlite3_config(SQLITE_CONFIG_MEMSTATUS as c_int, 0) };
-        let syncs = if durability == Durability::Synced { "PRAGMA synchronous=FULL;" } else { "PRAGMA synchronous=OFF;" };
+        let syncs = if durability == Durability::Synced {
+            "PRAGMA synchronous=FULL;"
+        } else {
+            "PRAGMA synchronous=OFF;"
+        };
         let script = format!("{syncs} CREATE TABLE seats ({COLUMNS}) {layout}; {INDICES}");
         let path = c_path(file)?;
         Ok(Self { writer: Connection::open(&path, &script)?.into(), path, syncs })
@@ -147,15 +172,32 @@ impl SeatTable for Sqlite {
 
     fn upsert(&self, seat: &Seat) -> Result<usize> {
         let Seat { room, user, host, seen, until, fields } = seat;
-        let (arguments, mut len) = ([Text(room), Text(user), Text(host), Integer(*seen), Integer(*until), Text(fields)], 0);
-        self.writer().run(UPSERT, &arguments, usize::MAX, |document| len = document.len()).map(|()| len)
+        let (arguments, mut len) = (
+            [Text(room), Text(user), Text(host), Integer(*seen), Integer(*until), Text(fields)],
+            0,
+        );
+        self.writer()
+            .run(UPSERT, &arguments, usize::MAX, |document| len = document.len())
+            .map(|()| len)
     }
 
-    fn get(&self, reader: &mut Connection, room: &str, user: &str, visit: impl FnMut(&[u8])) -> Result<()> {
+    fn get(
+        &self,
+        reader: &mut Connection,
+        room: &str,
+        user: &str,
+        visit: impl FnMut(&[u8]),
+    ) -> Result<()> {
         reader.run(GET, &[Text(room), Text(user), now()?], 1, visit)
     }
 
-    fn scan(&self, reader: &mut Connection, (order, hash): (Order, &str), limit: usize, visit: impl FnMut(&[u8])) -> Result<()> {
+    fn scan(
+        &self,
+        reader: &mut Connection,
+        (order, hash): (Order, &str),
+        limit: usize,
+        visit: impl FnMut(&[u8]),
+    ) -> Result<()> {
         let which = if matches!(order, Order::ByHost) { BY_HOST } else { BY_ROOM };
         reader.run(which, &[Text(hash), now()?], limit, visit)
     }

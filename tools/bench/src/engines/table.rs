@@ -27,8 +27,20 @@ pub trait SeatTable: Sync {
     fn reader(&self) -> Result<Self::Reader>;
     /// Returns the length of the new document.
     fn upsert(&self, seat: &Seat) -> Result<usize>;
-    fn get(&self, reader: &mut Self::Reader, room: &str, user: &str, visit: impl FnMut(&[u8])) -> Result<()>;
-    fn scan(&self, reader: &mut Self::Reader, by: (Order, &str), limit: usize, visit: impl FnMut(&[u8])) -> Result<()>;
+    fn get(
+        &self,
+        reader: &mut Self::Reader,
+        room: &str,
+        user: &str,
+        visit: impl FnMut(&[u8]),
+    ) -> Result<()>;
+    fn scan(
+        &self,
+        reader: &mut Self::Reader,
+        by: (Order, &str),
+        limit: usize,
+        visit: impl FnMut(&[u8]),
+    ) -> Result<()>;
     fn sync(&self) -> Result<()>;
     /// Does the background work that is left.
     fn settle(&self) -> Result<()>;

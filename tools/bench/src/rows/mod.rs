@@ -14,8 +14,8 @@ use crate::target::Target;
 /// Neap's default `memory_budget`.
 const BUDGET_BYTES: f64 = (256 << 20) as f64;
 /// Groups that take so much time or memory that they run only when a filter starts with their name.
-const BY_NAME_ONLY: [&str; 8] =
-    ["cli", "serve", "table", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
+const BY_NAME_ONLY: [&str; 7] =
+    ["cli", "serve", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
 
 #[derive(Clone, Copy)]
 pub struct Row {

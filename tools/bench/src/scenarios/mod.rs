@@ -52,7 +52,9 @@ impl Scenario {
             EngineName::Neap => true,
             EngineName::Nginx => self == Self::Serving(Served::RandomKeys),
             EngineName::Sqlite => self == Self::Table(TableWork::Calls),
-            EngineName::Rocksdb => !matches!(self, Self::Expiry | Self::Serving(_) | Self::Table(_)),
+            EngineName::Rocksdb => {
+                !matches!(self, Self::Expiry | Self::Serving(_) | Self::Table(_))
+            }
             EngineName::Lmdb => matches!(
                 self,
                 Self::Swaps

@@ -1,7 +1,7 @@
 //! A table with two sub-indices and an expiry field: its calls beside SQLite's, and its expiries.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -41,7 +41,10 @@ struct Seats {
 
 fn name(kind: char, number: u64) -> String {
     let hashed = mix(number ^ u64::from(kind) << 56);
-    [kind].into_iter().chain((0..12).map(|place| char::from(b'a' + (hashed >> (4 * place) & 15) as u8))).collect()
+    [kind]
+        .into_iter()
+        .chain((0..12).map(|place| char::from(b'a' + (hashed >> (4 * place) & 15) as u8)))
+        .collect()
 }
 
 fn now() -> Duration {
@@ -62,8 +65,14 @@ impl Seats {
     fn seat(self, row: u64, until: u64, is_first: bool) -> Seat {
         let ((room, user), seen) = (self.keys(row), now_ms());
         let host = name('h', (row + row / self.groups) % self.groups);
-        let more = if is_first { r#","agent":"app/7.4 (tablet)","flags":{"muted":false,"away":true}"# } else { "" };
-        let fields = format!(r#"{{"room":"{room}","user":"{user}","host":"{host}","seen":{seen},"until":{until}{more}}}"#);
+        let more = if is_first {
+            r#","agent":"app/7.4 (tablet)","flags":{"muted":false,"away":true}"#
+        } else {
+            ""
+        };
+        let fields = format!(
+            r#"{{"room":"{room}","user":"{user}","host":"{host}","seen":{seen},"until":{until}{more}}}"#
+        );
         Seat { room, user, host, seen: seen as i64, until: until as i64, fields }
     }
 
@@ -72,12 +81,25 @@ impl Seats {
     }
 
     /// The rate of upserts, with one final sync in their time.
-    fn write(self, trial: &Trial, table: &impl SeatTable, count: u64, seat: impl Fn(u64) -> Seat + Sync) -> Result<Figure> {
+    fn write(
+        self,
+        trial: &Trial,
+        table: &impl SeatTable,
+        count: u64,
+        seat: impl Fn(u64) -> Seat + Sync,
+    ) -> Result<Figure> {
         let (start, len) = (now(), self.seat(0, now_ms(), true).fields.len());
         phase(|| {
-            trial.workloads.crew.with_clients(|| Ok(()), Limit::Ops(count), 10, |(), _, mut ops| {
-                ops.try_for_each(|op| (table.upsert(&seat(op))? == len).then_some(()).context("a field is lost"))
-            })?;
+            trial.workloads.crew.with_clients(
+                || Ok(()),
+                Limit::Ops(count),
+                10,
+                |(), _, mut ops| {
+                    ops.try_for_each(|op| {
+                        (table.upsert(&seat(op))? == len).then_some(()).context("a field is lost")
+                    })
+                },
+            )?;
             table.sync()?;
             Ok(count as f64 / (now() - start).as_secs_f64())
         })
@@ -88,7 +110,13 @@ impl Seats {
     }
 
     /// Makes one read of a kind, and copies its documents out.
-    fn read<T: SeatTable>(self, (table, reader): (&T, &mut T::Reader), measure: Measure, op: u64, buffer: &mut [u8]) -> Result<()> {
+    fn read<T: SeatTable>(
+        self,
+        (table, reader): (&T, &mut T::Reader),
+        measure: Measure,
+        op: u64,
+        buffer: &mut [u8],
+    ) -> Result<()> {
         let (row, mut count) = (mix(op) % self.rows(), 0);
         let copy = |document: &[u8]| {
             buffer[..document.len()].copy_from_slice(document);
@@ -120,7 +148,9 @@ impl Seats {
             let read = |reader: &mut _, buffer: &mut _, mut ops: std::ops::Range<u64>| {
                 ops.try_for_each(|op| self.read((table, reader), measure, op, buffer))
             };
-            let rate = trial.warm(|limit| trial.workloads.crew.with_clients(|| table.reader(), limit, 10, read));
+            let rate = trial.warm(|limit| {
+                trial.workloads.crew.with_clients(|| table.reader(), limit, 10, read)
+            });
             taken.push((measure, rate?));
         }
         Ok(taken)
@@ -132,7 +162,9 @@ impl Seats {
         let (count, start) = (self.rows() / 10, now());
         let write = || {
             (0..count).try_for_each(|lease| {
-                thread::sleep((start + Duration::from_millis(lease / EXPIRIES_PER_MS)).saturating_sub(now()));
+                thread::sleep(
+                    (start + Duration::from_millis(lease / EXPIRIES_PER_MS)).saturating_sub(now()),
+                );
                 let until = start.as_millis() as u64 + lease / EXPIRIES_PER_MS + LEASE_MS;
                 table.upsert(&self.seat(self.rows() + lease, until, true)).map(drop)
             })
@@ -141,14 +173,24 @@ impl Seats {
         thread::scope(|scope| {
             let writer = scope.spawn(write);
             while delays.len() < count as usize {
-                table.take_expired(|json| delays.push(until(json).and_then(|end| now().checked_sub(end))))?;
+                table.take_expired(|json| {
+                    delays.push(until(json).and_then(|end| now().checked_sub(end)))
+                })?;
             }
             writer.join().expect("the writer does not panic")
         })?;
-        let mut delays: Vec<_> = delays.into_iter().collect::<Option<_>>().context("a row expired early")?;
+        let mut delays: Vec<_> =
+            delays.into_iter().collect::<Option<_>>().context("a row expired early")?;
         delays.sort();
-        let at = |percent: usize| Figure { value: delays[(delays.len() - 1) * percent / 100].as_secs_f64(), ..figure };
-        Ok(vec![(Measure::MedianDelay, at(50)), (Measure::P99Delay, at(99)), (Measure::MaxDelay, at(100))])
+        let at = |percent: usize| Figure {
+            value: delays[(delays.len() - 1) * percent / 100].as_secs_f64(),
+            ..figure
+        };
+        Ok(vec![
+            (Measure::MedianDelay, at(50)),
+            (Measure::P99Delay, at(99)),
+            (Measure::MaxDelay, at(100)),
+        ])
     }
 
     /// Times the way until the last expiry has been acknowledged, while a thread reads other rows.
@@ -156,7 +198,8 @@ impl Seats {
         let (live, is_done) = (Self { groups: self.groups.div_ceil(10) }, AtomicBool::new(false));
         live.fill(trial, table)?;
         let end = now_ms() + LEASE_MS + self.rows() * LEAD_MICROS_PER_ROW / 1000;
-        let figure = self.write(trial, table, self.rows(), |row| self.seat(live.rows() + row, end, true))?;
+        let figure =
+            self.write(trial, table, self.rows(), |row| self.seat(live.rows() + row, end, true))?;
         let end = Duration::from_millis(end);
         thread::sleep(end.checked_sub(now()).context("the writes outlasted their deadline")?);
 
@@ -175,7 +218,10 @@ impl Seats {
             }
             is_done.store(true, Relaxed);
             outcome?;
-            anyhow::Ok(((now() - end).as_secs_f64(), reader.join().expect("the reader does not panic")?))
+            anyhow::Ok((
+                (now() - end).as_secs_f64(),
+                reader.join().expect("the reader does not panic")?,
+            ))
         })?;
         let rate = Figure { value: gets as f64 / seconds, ..figure };
         Ok(vec![(Measure::MaxDelay, Figure { value: seconds, ..figure }), (Measure::Get, rate)])
@@ -183,7 +229,8 @@ impl Seats {
 }
 
 fn until(json: &[u8]) -> Option<Duration> {
-    let digits = str::from_utf8(json).ok()?.split_once(r#""until":"#)?.1.split([',', '}']).next()?;
+    let digits =
+        str::from_utf8(json).ok()?.split_once(r#""until":"#)?.1.split([',', '}']).next()?;
     digits.parse().ok().map(Duration::from_millis)
 }
 
@@ -198,9 +245,13 @@ pub fn run(work: TableWork, engine: EngineName, trial: &Trial) -> Result<Taken> 
         };
     }
     // Which layout suits SQLite better depends on the call.
-    let [plain, clustered] = [("plain", ""), ("clustered", "WITHOUT ROWID")].map(|(file, layout)| {
-        seats.calls(trial, &Sqlite::create(&trial.dir.join(file), trial.load.durability, layout)?)
-    });
+    let [plain, clustered] =
+        [("plain", ""), ("clustered", "WITHOUT ROWID")].map(|(file, layout)| {
+            seats.calls(
+                trial,
+                &Sqlite::create(&trial.dir.join(file), trial.load.durability, layout)?,
+            )
+        });
     let better = |(a, b): ((_, Figure), (_, Figure))| if a.1.value > b.1.value { a } else { b };
     Ok(plain?.into_iter().zip(clustered?).map(better).collect())
 }

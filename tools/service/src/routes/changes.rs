@@ -35,22 +35,30 @@ pub async fn follow(service: &Service, request: Request) -> Result<Response> {
             (None, Some(after)) => db.changes_after(after),
             (None, None) => db.changes_after(db.snapshot()?.sequence()),
         };
-        Reader { feed: open().map_err(refusal)?, db, follows }.read()
+        let (feed, mut start) = (open().map_err(refusal)?, Events::default());
+        start.mark(feed.position());
+        Reader { feed, db, follows }.read(start)
     });
     Ok(request.stream_events(first.await?, Reader::next))
 }
 
 impl Reader {
     /// Gives what is ready.
-    fn read(mut self) -> Result<(Events, Option<Self>)> {
-        let (mut events, mut room) = (Events::default(), 0..CHANGES_PER_READ);
+    fn read(mut self, mut events: Events) -> Result<(Events, Option<Self>)> {
+        let (mut last_id, mut room) = (self.feed.position(), 0..CHANGES_PER_READ);
         let taken = self.feed.read(Duration::ZERO, |entry| {
             let has_room = events.len_bytes() < BYTES_PER_READ && room.next().is_some();
             if has_room && !entry.space.starts_with(SPACE_PREFIX) {
-                events.push(entry.ends_commit.then_some(entry.sequence), describe(entry));
+                let id = entry.ends_commit.then_some(entry.sequence);
+                last_id = id.unwrap_or(last_id);
+                events.push(id, describe(entry));
             }
             has_room
         });
+        // The client must be able to get past commits that it is not shown.
+        if self.feed.position() > last_id {
+            events.mark(self.feed.position());
+        }
         let goes_on = taken.map_err(refusal)? > 0 || self.follows;
         Ok((events, goes_on.then_some(self)))
     }
@@ -61,7 +69,7 @@ impl Reader {
         {
             sleep(POLL).await;
         }
-        blocking(|| self.read()).await
+        blocking(|| self.read(Events::default())).await
     }
 }
 

@@ -27,18 +27,20 @@ pub async fn follow(table: Table, request: Request) -> Result<Response> {
         };
         let subscriber = text(&query, "subscriber")?;
         let position = subscriber.map(|name| advance(&table, &name, seen)).transpose()?;
-        let after =
-            seen.max(position).filter(|_| seen.is_some()).or(asked).or(position).unwrap_or(0);
-        Reader { table, after, follows }.read()
+        let after = seen.or(asked).or(position).unwrap_or(0);
+        let after = if seen.is_some() { after.max(position.unwrap_or(0)) } else { after };
+        // Otherwise a client that loses the connection before any event would start at a later now.
+        let mut start = Events::default();
+        start.mark(after);
+        Reader { table, after, follows }.read(start)
     });
     Ok(request.stream_events(first.await?, Reader::next))
 }
 
 impl Reader {
     /// Gives what is ready.
-    fn read(mut self) -> Result<(Events, Option<Self>)> {
+    fn read(mut self, mut events: Events) -> Result<(Events, Option<Self>)> {
         let expired = self.table.expired(self.after, EVENTS_PER_READ, Duration::ZERO);
-        let mut events = Events::default();
         for (id, document) in expired.map_err(table_refusal)?.iter() {
             events.push(Some(id), event_json(&self.table, id, document));
             self.after = id;
@@ -49,7 +51,7 @@ impl Reader {
 
     async fn next(self) -> Result<(Events, Option<Self>)> {
         let news = self.table.news();
-        let (events, reader) = blocking(|| self.read()).await?;
+        let (events, reader) = blocking(|| self.read(Events::default())).await?;
         if events.len_bytes() == 0 && reader.is_some() {
             news.await;
         }

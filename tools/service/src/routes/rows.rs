@@ -1,10 +1,11 @@
 //! Rows, as BingoDB serves them.
 
+use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use neap::table::{Definition, FieldType, IndexKeys, Key, Scan, Table, Upserted};
 use neap_server::{JSON, Method, Query, Refusal, Request, Response, Result, blocking, respond};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{READS, json_text, switch, table_refusal, text, utf8};
 use crate::Service;
@@ -16,6 +17,7 @@ pub async fn one(service: &Service, table: Table, mut request: Request) -> Resul
     if request.head.method == Method::PUT {
         service.calls.put.fetch_add(1, Relaxed);
         let body = request.body().await?;
+        let _gate = service.tables.gate(table.name()).read_owned().await;
         let upserted = blocking(move || table.upsert(json_text(&body)?).map_err(table_refusal));
         return Ok(reply(describe(&upserted.await?)));
     }
@@ -27,6 +29,7 @@ pub async fn one(service: &Service, table: Table, mut request: Request) -> Resul
     }
     found(if request.head.method == Method::DELETE {
         service.calls.remove.fetch_add(1, Relaxed);
+        let _gate = service.tables.gate(table.name()).read_owned().await;
         blocking(move || table.delete(hash, sort).map_err(table_refusal)).await?
     } else {
         service.calls.get.fetch_add(1, Relaxed);
@@ -42,6 +45,7 @@ pub async fn upsert_many(
 ) -> Result<Response> {
     request.allow("POST")?;
     let body = request.body().await?;
+    let _gate = service.tables.gate(table.name()).read_owned().await;
     let all = blocking(move || table.upsert_many(json_text(&body)?).map_err(table_refusal)).await?;
     service.calls.put.fetch_add(all.len() as u64, Relaxed);
     Ok(reply(format!("[{}]", all.iter().map(describe).collect::<Vec<_>>().join(","))))
@@ -117,10 +121,20 @@ fn since<'a>(table: &Table, index: Option<&str>, query: &'a Query) -> Result<Vec
             keys.insert(0, Key::Missing)
         }
         [first @ Key::String(text), hash, sort @ ..] if index.is_some() && is_blank(first) => {
-            // It is a string after all if the row that the cursor names has that very string.
+            // It is a string after all if the row that the cursor names has that very string. If
+            // the row is gone, it is whichever skips no others.
             let row = table.get(hash.clone(), sort.first().cloned()).map_err(table_refusal)?;
-            let row = row.and_then(|json| serde_json::from_str::<Value>(&json).ok());
-            if row.zip(sort_field.as_ref()).is_none_or(|(row, field)| row[field] != **text) {
+            let row = row.and_then(|json| {
+                serde_json::from_str::<HashMap<String, Box<RawValue>>>(&json).ok()
+            });
+            let has_it = |(row, field): (HashMap<_, Box<RawValue>>, _)| {
+                row.get(field)
+                    .is_some_and(|value| value.get().strip_circumfix('"', '"') == Some(text))
+            };
+            let is_backward = switch(query, "backward", false)?;
+            if !is_string(&definition, sort_field)
+                || !row.zip(sort_field.as_ref()).map_or(is_backward, has_it)
+            {
                 keys[0] = Key::Missing;
             }
         }

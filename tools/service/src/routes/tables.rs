@@ -51,7 +51,12 @@ pub async fn definition(
     let table = match request.head.method {
         Method::PUT => {
             let definition = json_text(&request.body().await?)?.parse().map_err(table_refusal)?;
-            blocking(move || service.tables.define(&name, &definition).map_err(table_refusal)).await
+            let gate = service.tables.gate(&name).write_owned().await;
+            blocking(move || {
+                let _gate = gate;
+                service.tables.define(&name, &definition).map_err(table_refusal)
+            })
+            .await
         }
         Method::DELETE => {
             table?;

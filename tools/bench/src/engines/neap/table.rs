@@ -67,7 +67,12 @@ impl NeapTable {
         // SAFETY: the handle is live, and the name ends in NUL.
         unsafe {
             call!(neap_table_subscribe(self.table, SUBSCRIBER.as_ptr(), &mut after))?;
-            lend(|out| call!(neap_table_expired(self.table, after, EVENTS_PER_READ, PATIENCE_MS, out)), note)?;
+            lend(
+                |out| {
+                    call!(neap_table_expired(self.table, after, EVENTS_PER_READ, PATIENCE_MS, out))
+                },
+                note,
+            )?;
             call!(neap_table_acknowledge(self.table, SUBSCRIBER.as_ptr(), last)).map(drop)
         }
     }
@@ -83,22 +88,34 @@ impl SeatTable for NeapTable {
     fn upsert(&self, seat: &Seat) -> Result<usize> {
         let (json, mut len) = ([r#"{"$set":"#, &seat.fields, "}"].concat(), 0);
         // SAFETY: the handle is live, and the pointer goes with its length.
-        let upsert = |out| unsafe { call!(neap_table_upsert(self.table, json.as_ptr().cast(), json.len(), out)) };
+        let upsert = |out| unsafe {
+            call!(neap_table_upsert(self.table, json.as_ptr().cast(), json.len(), out))
+        };
         lend(upsert, |_, document| len = document.len()).map(|()| len)
     }
 
     fn get(&self, (): &mut (), room: &str, user: &str, mut visit: impl FnMut(&[u8])) -> Result<()> {
         let (hash, sort) = (room.as_ptr().cast(), user.as_ptr().cast());
         // SAFETY: the handle is live, and each pointer goes with its length.
-        let get = |out| unsafe { call!(neap_table_get(self.table, hash, room.len(), sort, user.len(), out)) };
+        let get = |out| unsafe {
+            call!(neap_table_get(self.table, hash, room.len(), sort, user.len(), out))
+        };
         lend(get, |_, document| visit(document))
     }
 
-    fn scan(&self, (): &mut (), (order, hash): (Order, &str), limit: usize, mut visit: impl FnMut(&[u8])) -> Result<()> {
+    fn scan(
+        &self,
+        (): &mut (),
+        (order, hash): (Order, &str),
+        limit: usize,
+        mut visit: impl FnMut(&[u8]),
+    ) -> Result<()> {
         let index = if matches!(order, Order::ByHost) { c"host".as_ptr() } else { null() };
         let (table, start) = (self.table, hash.as_ptr().cast());
         // SAFETY: as above, and the index's name ends in NUL.
-        let scan = |out| unsafe { call!(neap_table_scan(table, index, start, hash.len(), null(), ABSENT, limit, 0, out)) };
+        let scan = |out| unsafe {
+            call!(neap_table_scan(table, index, start, hash.len(), null(), ABSENT, limit, 0, out))
+        };
         lend(scan, |_, document| visit(document))
     }
 

@@ -106,6 +106,8 @@ fn every_expiry_reaches_the_queue_whatever_goes_down() {
     wait_until(|| position(&api, "seats") == start + 100);
     broker.signal("STOP");
     api.expire(100..300);
+    // Time for a publisher that waits for no confirmation to give itself away.
+    std::thread::sleep(std::time::Duration::from_millis(300));
     assert_eq!(position(&api, "seats"), start + 100);
     drop((api, broker));
 

@@ -22,7 +22,8 @@ fn events_wait_through_a_kill_and_resume_after_the_last_id() {
     drop(api);
     let api = Api::start(&shell, CONFIG, "");
     assert_eq!(ready(&api, "&after=0", Some(&events[2997]["id"])), events[2998..]);
-    assert_eq!(ready(&api, "&after=now", None), [] as [Value; 0]);
+    let from_now = api.call("GET /tables/seats/events?follow=0&after=now").text();
+    assert_eq!(from_now, format!("id: {}\n\n", events[2999]["id"]));
     assert_eq!(ready(&api, "&subscriber=me", Some(&events[1]["id"])), events[2..]);
     api.call(&format!("PUT /tables/seats/subscribers/me?after={}", events[2998]["id"])).json();
     assert_eq!(ready(&api, "&subscriber=me", None), events[2999..]);
@@ -39,6 +40,7 @@ fn a_stream_is_live_and_ends_with_its_table_or_the_server() {
     let api = Api::start(&shell, CONFIG, "");
     let [mut seats, people] =
         ["seats", "people"].map(|it| api.server.stream(&format!("/tables/{it}/events")));
+    assert_eq!(seats.next().unwrap(), "id: 0");
     for seat in 0..3 {
         let row = json!({"room": "a\n\ndata: b", "seat": seat, "until": 5});
         api.send_with("PUT /tables/seats", &[], format!("{:#}", json!({"$set": row}))).json();

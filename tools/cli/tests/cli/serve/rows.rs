@@ -82,6 +82,10 @@ fn scans_page_both_ways_through_ties_and_missing_values() {
     assert_eq!(api.get("/tables/seats/scan?hash=none&limit=&since="), json!({"values": []}));
     assert_eq!(api.get("/tables/seats/indices/users?hash=u")["seat"], 1);
     assert_eq!(api.get("/tables/seats/indices/users?hash=u&sort=5")["seat"], 0);
+    // The row that a cursor names has gone.
+    api.call("DELETE /tables/seats?hash=r&sort=4").json();
+    let rest = "/tables/seats/indices/tagged/scan?hash=u&since=&since=r&since=4&backward=1";
+    assert_eq!(api.get(rest)["values"].as_array().unwrap().len(), 3);
     api.call("GET /tables/seats/indices/users?hash=u&sort=4").refuses(422, "document not found");
 }
 
@@ -136,10 +140,12 @@ fn the_metrics_tables_count_rows_and_calls() {
     let row = &rows("_seats", "a")[0];
     assert_eq!(row["expireAt"], row["time"].as_u64().unwrap() + 600_000);
 
+    api.call("DELETE /tables/seats?hash=none&sort=1");
+    (0..2).for_each(|_| _ = api.get("/tables/seats?hash=a&sort=1"));
     wait_until(|| rows("_metrics", "%23seats").first().is_some_and(|row| row["value"] == 2));
     let total =
         |key| rows("_metrics", key).iter().map(|row| row["value"].as_u64().unwrap()).sum::<u64>();
     wait_until(|| {
-        [total("put"), total("expire"), total("remove")] == [5, 3, 0] && total("scan") > 0
+        ["put", "expire", "remove", "get"].map(total) == [5, 3, 1, 2] && total("scan") > 0
     });
 }

@@ -108,4 +108,10 @@ fn changes_are_followed_and_a_consumer_resumes() {
     assert_eq!(ready(&[]), seen);
     assert_eq!(ready(&[("Last-Event-ID", &sequence.to_string())]), seen[3..]);
     assert_eq!(api.get("/consumers"), json!({"me": sequence}));
+
+    // A table's commits are not shown, but a client can get past them.
+    let last = seen[3]["sequence"].as_u64().unwrap();
+    api.set("t", json!({"h": "a"}));
+    let ids = api.call(&format!("GET /changes?after={last}&follow=false")).text();
+    assert_eq!(ids, format!("id: {last}\n\nid: {}\n\n", last + 1));
 }
