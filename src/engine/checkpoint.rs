@@ -110,7 +110,7 @@ impl Engine {
             if !is_owed || !self.tidy_step(work, Round::at(Pace::Busy))? {
                 break;
             }
-            self.folder.empty_trash()?;
+            self.empty_trash_gently()?;
         }
         Ok(())
     }

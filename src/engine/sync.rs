@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Condvar, LockResult, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Engine;
 use super::gathering::Gathering;
@@ -25,6 +25,8 @@ pub struct State {
     /// How many threads wait to lead. They go first, or a busy writer could keep them out for ever.
     next_leaders: usize,
     gathering: Gathering,
+    /// When a caller last began to wait for a sync.
+    last_awaited: Option<Instant>,
     /// The segment that holds a synced mark which is not itself on disk yet.
     marked: Option<Arc<Segment>>,
 }
@@ -53,6 +55,7 @@ impl Engine {
         let mut state = unpoisoned(state.lock());
         if is_pending() {
             state.gathering.arrive(sequence);
+            state.last_awaited = Some(Instant::now());
         }
         while is_pending() {
             state = if state.has_leader || state.next_leaders > 0 {
@@ -64,6 +67,18 @@ impl Engine {
             };
         }
         Ok(())
+    }
+
+    /// Removes unused files. A disk that discards their blocks may serve nothing else meanwhile,
+    /// and a sync needs it several times. So while callers wait for syncs, it rests after each file.
+    pub(super) fn empty_trash_gently(&self) -> Result<()> {
+        const RECENT: Duration = Duration::from_millis(100);
+        self.folder.empty_trash_with(|took| {
+            let last_awaited = unpoisoned(self.syncing.state.lock()).last_awaited;
+            if last_awaited.is_some_and(|at| at.elapsed() < took + RECENT) {
+                std::thread::sleep(took.min(RECENT));
+            }
+        })
     }
 
     /// Runs a sync of its own, which also covers sealed segments and the last mark.

@@ -106,7 +106,7 @@ impl Engine {
         if self.is_backup()? {
             return Ok(None);
         }
-        self.folder.empty_trash()?;
+        self.empty_trash_gently()?;
         // A step that fails leaves trash, and that wakes this job at once. While nothing is written,
         // it will most likely fail again, so it is tried ever more rarely.
         let sequence = self.visible.load(Relaxed);
@@ -227,7 +227,7 @@ impl Engine {
         let step_bytes = room.map_or(step_bytes, |room| step_bytes.min(room / 2));
         let merged = self.merge(work, one_step_of(tasks, step_bytes));
         match room.filter(|_| is_no_space(&merged)).and_then(evacuation) {
-            Some(tasks) => self.folder.empty_trash().and_then(|()| self.merge(work, tasks)),
+            Some(tasks) => self.empty_trash_gently().and_then(|()| self.merge(work, tasks)),
             None => merged,
         }
     }

@@ -14,6 +14,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RecursiveRwLock};
 
@@ -298,12 +299,19 @@ impl Folder {
     /// Removes the files that nothing uses any more. After a failure it is not known which
     /// manifest is on disk, so they stay for the next open to judge.
     pub fn empty_trash(&self) -> Result<()> {
+        self.empty_trash_with(drop)
+    }
+
+    /// Tells `removed` how long each file took.
+    pub fn empty_trash_with(&self, removed: impl Fn(Duration)) -> Result<()> {
         self.check_sound()?;
         while let Some((name, mapping)) = { self.trash.lock().pop() } {
+            let start = Instant::now();
             self.descriptors.close(name.id);
             self.remove(&name.to_string())?;
             drop(mapping);
             self.refill_reserve_if_lent();
+            removed(start.elapsed());
         }
         Ok(())
     }

@@ -15,6 +15,16 @@ pub struct Draft {
     value_sums: SmallVec<u32, 4>,
 }
 
+/// How far a draft had come. Marks are ordered as they were made.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark {
+    pub op_count: usize,
+    table: usize,
+    values: usize,
+    value_lens: usize,
+    value_sums: usize,
+}
+
 impl Draft {
     /// Adds `op`, with the stored bytes of its value if it has one.
     #[inline]
@@ -38,10 +48,37 @@ impl Draft {
         self.table.len() + self.values.len()
     }
 
-    /// Each operation, with the bytes of its value.
-    pub fn ops(&self) -> impl Iterator<Item = (SpaceId, Op<'_>, &[u8])> {
-        let mut values = &self.values[..];
-        Ops::new(&self.table).map(move |(space, op)| {
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        let Self { table, op_count, values, value_lens, value_sums } = self;
+        let (table, values) = (table.len(), values.len());
+        Mark {
+            op_count: *op_count,
+            table,
+            values,
+            value_lens: value_lens.len(),
+            value_sums: value_sums.len(),
+        }
+    }
+
+    /// Adds the operations of `other` that precede its `mark`.
+    pub fn copy_until(&mut self, other: &Self, mark: Mark) {
+        const SPARE_BYTES: usize = 128;
+        if mark.op_count > 0 {
+            self.table.reserve(other.table.len() + SPARE_BYTES);
+            self.values.reserve(other.values.len() + SPARE_BYTES);
+        }
+        self.op_count += mark.op_count;
+        self.table.extend_from_slice_copy(&other.table[..mark.table]);
+        self.values.extend_from_slice_copy(&other.values[..mark.values]);
+        self.value_lens.extend_from_slice_copy(&other.value_lens[..mark.value_lens]);
+        self.value_sums.extend_from_slice_copy(&other.value_sums[..mark.value_sums]);
+    }
+
+    /// Each operation that follows `mark`, with the bytes of its value.
+    pub fn ops_from(&self, mark: Mark) -> impl Iterator<Item = (SpaceId, Op<'_>, &[u8])> {
+        let mut values = &self.values[mark.values..];
+        Ops::new(&self.table[mark.table..]).map(move |(space, op)| {
             let bytes;
             (bytes, values) = values.split_at(op.value().map_or(0, |value| value.len as usize));
             (space, op, bytes)

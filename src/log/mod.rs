@@ -17,7 +17,7 @@ mod tail;
 pub mod value;
 
 pub use contents::Contents;
-pub use draft::Draft;
+pub use draft::{Draft, Mark};
 pub use frame::{Commit, Frame, OpCursor};
 pub use history::{DroppedSpace, History, Stretch};
 pub use op::{Op, Ops, ValueHead};

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::Table;
+use super::bundle::Bundle;
 use super::edit::Edit;
 use super::layout::{self, LAST_EVENT, Layout, NEVER};
 use super::store::{Store, check_writable};
@@ -85,17 +86,22 @@ impl Store {
         let (now, last_id) = (self.now()?, layout.number(LAST_EVENT)?);
         loop {
             let (mut edit, mut id, mut done) = (Edit::new(layout), last_id, 0);
+            let mut bundle = Bundle::new(now);
             while done < entries.len() && edit.batch.size_bytes() < STEP_BYTES {
-                match draft_expiry(layout, &entries[done], (id + 1, now), &mut edit) {
+                match draft_removal(layout, &entries[done], &mut edit, &mut bundle) {
                     Ok(is_drafted) => id += u64::from(is_drafted),
                     Err(error) if error.kind() == ErrorKind::Corrupt => on_damage(error)?,
                     Err(error) => return Err(error),
                 }
                 done += 1;
+                if bundle.is_full() {
+                    bundle.store(layout, id, &mut edit.batch)?;
+                }
             }
             if id == last_id {
                 return Ok(done);
             }
+            bundle.store(layout, id, &mut edit.batch)?;
             edit.batch.put(&layout.own, LAST_EVENT, id.to_le_bytes())?;
             // Whoever reads the events syncs them first.
             match self.db.commit_with(&edit.finish()?, Durability::Buffered) {
@@ -110,20 +116,21 @@ impl Store {
 }
 
 /// Returns false if the row has been refreshed or removed since it had that `entry`.
-fn draft_expiry(
+fn draft_removal(
     layout: &Layout,
     entry: &[u8],
-    (id, now): (u64, i64),
     edit: &mut Edit<'_>,
+    bundle: &mut Bundle,
 ) -> Result<bool> {
     let (due_at, key) = layout::unstamp(entry)?;
-    let Some(stored) = layout.rows.get(key)? else { return Ok(false) };
-    let (deadline, json) = layout::stamped_json(&stored)?;
-    if deadline != due_at {
-        return Ok(false);
-    }
-    edit.delete(key, (deadline, &parse_stored(json)?))?;
-    edit.require(key, Some(&stored))?;
-    edit.batch.put(&layout.events, id.to_be_bytes(), layout::stamp(now, json.as_bytes()))?;
-    Ok(true)
+    let draft = |stored: &[u8]| {
+        let (deadline, json) = layout::stamped_json(stored)?;
+        if deadline == due_at {
+            edit.delete(key, (deadline, &parse_stored(json)?))?;
+            edit.require(key, Some(stored))?;
+            bundle.push(json);
+        }
+        Ok(deadline == due_at)
+    };
+    layout.rows.get_with(key, draft)?.unwrap_or(Ok(false))
 }

@@ -24,7 +24,7 @@ pub struct Layout {
     pub rows: Space,
     /// Each is a deadline and a row's keys.
     pub deadlines: Space,
-    /// From an id to a time and the document that expired then.
+    /// Bundles of expired documents.
     pub events: Space,
     pub indices: Vec<Index>,
 }
@@ -149,7 +149,7 @@ pub fn number(own: &View, key: &str) -> Result<Option<u64>> {
     Ok(bytes.transpose()?.map(u64::from_le_bytes))
 }
 
-/// A time and the bytes that go with it, as a row, a deadline's entry or an event has them.
+/// A time and the bytes that go with it, as a row, a deadline's entry or a bundle has them.
 pub fn stamp(time: i64, bytes: &[u8]) -> Vec<u8> {
     [&key::encode_integer(time), bytes].concat()
 }
@@ -159,7 +159,7 @@ pub fn unstamp(stamped: &[u8]) -> Result<(i64, &[u8])> {
     Ok((time, &stamped[size_of::<i64>()..]))
 }
 
-/// The time and the document of a row or an event.
+/// The time and the text of a row or a bundle.
 pub fn stamped_json(stamped: &[u8]) -> Result<(i64, &str)> {
     let (time, json) = unstamp(stamped)?;
     Ok((time, str::from_utf8(json).map_err(damaged)?))

@@ -30,6 +30,7 @@
 //! A table is a few ordinary spaces whose names start with [`SPACE_PREFIX`], and this module uses
 //! only the engine's public calls.
 
+mod bundle;
 mod catalog;
 mod definition;
 mod document;

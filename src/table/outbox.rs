@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use event_listener::Listener;
 
+use super::bundle::Bundle;
 use super::definition::check_name;
 use super::layout::{self, FIRST_EVENT, LAST_EVENT, LAST_TRIMMED, Layout, NEVER, SUBSCRIBER};
 use super::page::check_limit;
@@ -168,14 +169,17 @@ impl Store {
             return Err(Error::new(ErrorKind::FellBehind, message));
         }
         let mut expired = Expired::default();
-        if after.max(trimmed) < last {
-            let first = (after.max(trimmed) + 1).to_be_bytes();
-            let mut events = snapshot.view(&layout.events)?.iter(first..)?;
+        let after = after.max(trimmed);
+        if after < last {
+            let mut bundles = snapshot.view(&layout.events)?.iter((after + 1).to_be_bytes()..)?;
             while !expired.documents.is_full(limit)
-                && let Some((id, event)) = events.next()?
+                && let Some((key, bundle)) = bundles.next()?
             {
-                expired.ids.push(u64::from_be_bytes(id.try_into().map_err(layout::damaged)?));
-                expired.documents.push(layout::stamped_json(event)?.1);
+                let events = Bundle::events(key, bundle)?.filter(|(id, _)| *id > after);
+                for (id, json) in events.take(limit - expired.ids.len()) {
+                    expired.ids.push(id);
+                    expired.documents.push(json);
+                }
             }
         }
         Ok(expired)
@@ -191,11 +195,11 @@ impl Store {
         let (trimmed, last) = (layout.number(LAST_TRIMMED)?, layout.number(LAST_EVENT)?);
         let done = subscribers(layout)?.into_iter().map(|(_, id)| id).fold(last, u64::min);
         let end_of = |id: u64| {
-            let time =
-                layout.events.get_with(id.to_be_bytes(), |event| Ok(layout::unstamp(event)?.0))?;
-            Ok(time
-                .unwrap_or(Ok(i64::MIN))?
-                .saturating_add_unsigned(layout.definition.event_ttl_ms))
+            let mut bundles = layout.events.iter(id.to_be_bytes()..)?;
+            let time = bundles
+                .next()?
+                .map_or(Ok(i64::MIN), |(_, bundle)| layout::unstamp(bundle).map(|it| it.0))?;
+            Ok(time.saturating_add_unsigned(layout.definition.event_ttl_ms))
         };
         let (mut old, mut young) = (trimmed, done + 1);
         while old + 1 < young {

@@ -9,7 +9,8 @@ use crate::api::merge::{self, Current};
 use crate::engine::{Engine, Head};
 use crate::id::{Sequence, SpaceId};
 use crate::key::Span;
-use crate::log::{Draft, Op};
+use crate::log::{Draft, Mark, Op};
+use crate::space::SpaceInfo;
 use crate::{Durability, Error, ErrorKind, Expiry, Result, limits};
 
 /// A key that the batch merges into.
@@ -28,7 +29,7 @@ impl Batch {
         engine: &Engine,
         durability: Durability,
     ) -> Result<Sequence> {
-        let targets = self.spaces.values().map(|space| &**space.info);
+        let targets = self.spaces.values().map(|(space, _)| &**space.info);
         let has_merges =
             self.specials.iter().any(|(_, special)| matches!(special, Special::Merge(_)));
         if has_merges || !self.conditions.is_empty() {
@@ -41,11 +42,8 @@ impl Batch {
             });
         }
 
-        let is_plain = |space: &crate::space::SpaceInfo| {
-            !space.compresses() && space.default_expiry() == Expiry::Never
-        };
         let mut rewritten = Draft::default();
-        let draft = if self.specials.is_empty() && targets.clone().all(is_plain) {
+        let draft = if self.rewrite_from() == self.draft.mark() {
             &self.draft
         } else {
             self.rewrite(engine, None, &mut rewritten)?;
@@ -57,7 +55,7 @@ impl Batch {
     }
 
     fn check(&self, head: &Head, condition: &Condition) -> Result<()> {
-        let space = &self.spaces[&condition.space].info;
+        let space = &self.spaces[&condition.space].0.info;
         let reader =
             head.reader(space.id, head.version.clock.now()).ok_or_else(|| space.dropped())?;
         let (found, wanted) = (reader.find(&condition.key)?.value, condition.value.as_deref());
@@ -68,9 +66,21 @@ impl Batch {
         Err(Error::new(ErrorKind::Conflict, message))
     }
 
+    /// The changes before this are logged as they were drafted.
+    fn rewrite_from(&self) -> Mark {
+        let is_plain =
+            |space: &SpaceInfo| !space.compresses() && space.default_expiry() == Expiry::Never;
+        let others = self.spaces.values().filter(|(space, _)| !is_plain(&space.info));
+        others
+            .map(|(_, first_use)| *first_use)
+            .chain(self.plain_until)
+            .min()
+            .unwrap_or(self.draft.mark())
+    }
+
     fn merged_keys(&self) -> MergedKeys<'_> {
-        let changes =
-            self.changes().enumerate().take(if self.specials.is_empty() { 0 } else { self.len() });
+        let start = self.plain_until.unwrap_or(self.draft.mark());
+        let changes = (start.op_count..).zip(self.changes_from(start));
         let merges = changes.filter_map(|(last_merge, (space, change))| match change {
             Change::Merge { key, .. } => {
                 Some(((space.info.id, key), Merged { last_merge, state: None }))
@@ -84,7 +94,9 @@ impl Batch {
     /// Drafts the changes as they are logged. Merges need the `head`.
     fn rewrite(&self, engine: &Engine, head: Option<&Head>, draft: &mut Draft) -> Result<()> {
         let (mut merged, mut size) = (self.merged_keys(), self.size_bytes);
-        for (position, (space, change)) in self.changes().enumerate() {
+        let start = self.rewrite_from();
+        draft.copy_until(&self.draft, start);
+        for (position, (space, change)) in (start.op_count..).zip(self.changes_from(start)) {
             let (space, id) = (&**space.info, space.info.id);
             let mut put = |key, value: &[u8], expiry| {
                 let deadline = engine.clock.deadline(expiry);

@@ -7,7 +7,7 @@ use std::fmt;
 use super::{Db, MergeOp, Space};
 use crate::clock::NEVER;
 use crate::id::{IdMap, SpaceId};
-use crate::log::{Draft, Op, ValueHead};
+use crate::log::{Draft, Mark, Op, ValueHead};
 use crate::{Expiry, KeyRange, Result, limits};
 
 /// Changes to any spaces of one database, which [`Db::commit`] applies in order and atomically.
@@ -15,11 +15,14 @@ use crate::{Expiry, KeyRange, Result, limits};
 /// A change that is refused leaves the batch as it was.
 #[derive(Clone, Default)]
 pub struct Batch {
-    spaces: IdMap<SpaceId, Space>,
+    /// Each with how far the draft had come before it was first used.
+    spaces: IdMap<SpaceId, (Space, Mark)>,
     /// The changes as the log takes them, if they are all plain.
     draft: Draft,
     /// The puts that are not, by their position.
     specials: Vec<(usize, Special)>,
+    /// If there are any, a place before which no change is one of them or bears on one.
+    plain_until: Option<Mark>,
     conditions: Vec<Condition>,
     size_bytes: usize,
 }
@@ -84,7 +87,7 @@ impl Batch {
         expiry: Expiry,
     ) -> Result<()> {
         self.put(space, key, value)?;
-        self.specials.push((self.len() - 1, Special::Expiring(expiry)));
+        self.make_special(space, Special::Expiring(expiry));
         Ok(())
     }
 
@@ -98,7 +101,7 @@ impl Batch {
     ) -> Result<()> {
         op.check(key.as_ref(), operand.as_ref())?;
         self.put(space, key, operand)?;
-        self.specials.push((self.len() - 1, Special::Merge(op)));
+        self.make_special(space, Special::Merge(op));
         Ok(())
     }
 
@@ -168,26 +171,33 @@ impl Batch {
 
     /// The changes in order, each with its space.
     pub fn changes(&self) -> impl Iterator<Item = (&Space, Change<'_>)> {
+        self.changes_from(Mark::default())
+    }
+
+    /// `mark` must precede every special.
+    fn changes_from(&self, mark: Mark) -> impl Iterator<Item = (&Space, Change<'_>)> {
         let mut specials = self.specials.iter().peekable();
-        self.draft.ops().enumerate().filter_map(move |(position, (space, op, value))| {
-            let special =
-                specials.next_if(|(own, _)| *own == position).map(|(_, special)| *special);
-            let change = match (op, special) {
-                (Op::Put(key, _), None) => Change::Put { key, value },
-                (Op::Put(key, _), Some(Special::Expiring(expiry))) => {
-                    Change::PutExpiring { key, value, expiry }
-                }
-                (Op::Put(key, _), Some(Special::Merge(op))) => {
-                    Change::Merge { key, op, operand: value }
-                }
-                (Op::Delete(key), _) => Change::Delete { key },
-                (Op::DeleteRange(span), _) => {
-                    Change::DeleteRange { lower: span.lower, upper: span.upper }
-                }
-                (Op::Expire(..) | Op::DefineSpace(..) | Op::DropSpace, _) => return None,
-            };
-            Some((&self.spaces[&space], change))
-        })
+        (mark.op_count..).zip(self.draft.ops_from(mark)).filter_map(
+            move |(position, (space, op, value))| {
+                let special =
+                    specials.next_if(|(own, _)| *own == position).map(|(_, special)| *special);
+                let change = match (op, special) {
+                    (Op::Put(key, _), None) => Change::Put { key, value },
+                    (Op::Put(key, _), Some(Special::Expiring(expiry))) => {
+                        Change::PutExpiring { key, value, expiry }
+                    }
+                    (Op::Put(key, _), Some(Special::Merge(op))) => {
+                        Change::Merge { key, op, operand: value }
+                    }
+                    (Op::Delete(key), _) => Change::Delete { key },
+                    (Op::DeleteRange(span), _) => {
+                        Change::DeleteRange { lower: span.lower, upper: span.upper }
+                    }
+                    (Op::Expire(..) | Op::DefineSpace(..) | Op::DropSpace, _) => return None,
+                };
+                Some((&self.spaces[&space].0, change))
+            },
+        )
     }
 
     /// Empties the batch and lets go of its spaces, but keeps its memory for reuse.
@@ -195,8 +205,16 @@ impl Batch {
         self.spaces.clear();
         self.draft.clear();
         self.specials.clear();
+        self.plain_until = None;
         self.conditions.clear();
         self.size_bytes = 0;
+    }
+
+    /// Says what the last put, which was to `space`, really is.
+    fn make_special(&mut self, space: &Space, special: Special) {
+        let (_, first_use) = self.spaces[&space.info.id];
+        self.plain_until = Some(self.plain_until.map_or(first_use, |mark| mark.min(first_use)));
+        self.specials.push((self.len() - 1, special));
     }
 
     /// Accounts for one more change or condition, or refuses it.
@@ -206,7 +224,7 @@ impl Batch {
         let count = self.len() + self.conditions.len() + 1;
         limits::check("the number of changes in the batch", count, limits::MAX_BATCH_CHANGES)?;
         limits::check_batch_size(self.size_bytes + size)?;
-        self.spaces.entry(space.info.id).or_insert_with(|| space.hold());
+        self.spaces.entry(space.info.id).or_insert_with(|| (space.hold(), self.draft.mark()));
         self.size_bytes += size;
         Ok(())
     }
@@ -214,13 +232,13 @@ impl Batch {
     #[inline]
     fn check_space(&self, space: &Space) -> Result<()> {
         space.db.engine().check_open()?;
-        let known = self.spaces.get(&space.info.id).map(|known| &known.db).or_else(|| self.db());
+        let known = self.spaces.get(&space.info.id).map(|known| &known.0.db).or_else(|| self.db());
         known.map_or(Ok(()), |db| db.check_owns(&space.db, "the space, unlike the batch's others,"))
     }
 
     /// The database of its spaces, if it has any.
     pub(super) fn db(&self) -> Option<&Db> {
-        self.spaces.values().next().map(|space| &space.db)
+        self.spaces.values().next().map(|(space, _)| &space.db)
     }
 }
 

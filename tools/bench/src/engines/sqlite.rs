@@ -15,8 +15,9 @@ use super::{Durability, Order, Seat, SeatTable, c_path};
 bindings!("sqlite3.rs");
 use sys::*;
 
-const SETTINGS: &str = "PRAGMA journal_mode=WAL; PRAGMA cache_size=-262144; PRAGMA mmap_size=2000000000; \
-                        PRAGMA wal_autocheckpoint=32768;";
+/// Reads go through the mapping, and a larger cache or log only slows commits.
+const SETTINGS: &str = "PRAGMA journal_mode=WAL; PRAGMA cache_size=-8000; PRAGMA temp_store=MEMORY; \
+                        PRAGMA mmap_size=2000000000;";
 const COLUMNS: &str = "room TEXT, user TEXT, host TEXT, seen INTEGER, until INTEGER, doc TEXT, PRIMARY KEY (room, user)";
 const INDICES: &str = "CREATE INDEX by_host ON seats (host, seen); CREATE INDEX by_user ON seats (user, room); \
                        CREATE INDEX by_until ON seats (until);";
@@ -200,6 +201,12 @@ impl SeatTable for Sqlite {
     ) -> Result<()> {
         let which = if matches!(order, Order::ByHost) { BY_HOST } else { BY_ROOM };
         reader.run(which, &[Text(hash), now()?], limit, visit)
+    }
+
+    fn preload(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.writer().execute("PRAGMA cache_size=-1000000; BEGIN;")?;
+        write()?;
+        self.writer().execute(&format!("COMMIT; {SETTINGS}"))
     }
 
     fn sync(&self) -> Result<()> {

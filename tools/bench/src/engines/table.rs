@@ -42,6 +42,12 @@ pub trait SeatTable: Sync {
         visit: impl FnMut(&[u8]),
     ) -> Result<()>;
     fn sync(&self) -> Result<()>;
+
+    /// Runs upserts that are not timed, in whatever way is quickest.
+    fn preload(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
+        write()
+    }
+
     /// Does the background work that is left.
     fn settle(&self) -> Result<()>;
 }

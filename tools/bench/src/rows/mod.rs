@@ -105,7 +105,7 @@ pub fn all() -> Vec<Row> {
     let [gzip, zstd] = [Served::Gzip, Served::Zstd].map(|it| serving(it, 500_000));
     let table = |work| scenario(Scenario::Table(work), load(1_000_000, 256, Hash));
     let [seats, leases, drain] = [TableWork::Calls, TableWork::Leases, TableWork::Drain].map(table);
-    let synced_seats = Load { threads: 16, durability: Synced, dataset: Dataset { keys: 20_000, ..seats.dataset }, ..seats };
+    let synced_seats = Load { threads: 16, durability: Synced, dataset: Dataset { keys: 25_000, ..seats.dataset }, ..seats };
     let sparse = scenario(Scenario::Sparse, kib(Hash));
     let expiring = scenario(Scenario::Expiry, load(300, 64, Hash));
 
