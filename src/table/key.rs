@@ -92,9 +92,9 @@ pub(super) fn encode(field: Option<&Field>, key: Key<'_>, out: &mut Vec<u8>) -> 
 
 /// The length of the key at the front of `bytes`.
 fn encoded_len(bytes: &[u8]) -> Option<usize> {
-    match bytes.first()? {
-        &MISSING => Some(1),
-        &INTEGER => Some(1 + size_of::<i64>()).filter(|&len| len <= bytes.len()),
+    match *bytes.first()? {
+        MISSING => Some(1),
+        INTEGER => Some(1 + size_of::<i64>()).filter(|&len| len <= bytes.len()),
         _ => Some(bytes.iter().position(|&byte| byte == 0)? + 1),
     }
 }

@@ -71,7 +71,8 @@ public:
   [[nodiscard]] Table table(std::string_view name,
                             std::optional<std::string_view> definition = {}) {
     const std::string json = detail::c_string(definition.value_or(""), "the definition");
-    Table opened(detail::output<neap_table *>(neap_table_open, native_handle(), c_name(name).c_str(),
+    Table opened(detail::output<neap_table *>(neap_table_open, native_handle(),
+                                              c_name(name).c_str(),
                                               definition ? json.c_str() : nullptr));
     if (!opened)
       throw NotFound("there is no table \"" + std::string(name) + '"');

@@ -34,7 +34,8 @@ struct ErrorOf : Error {
 
 } // namespace detail
 
-// The database, space, table, consumer or subscriber is not there. A missing key is never an exception.
+// The database, space, table, consumer or subscriber is not there. A missing key is never an
+// exception.
 struct NotFound : detail::ErrorOf<NEAP_NOT_FOUND> {
   using ErrorOf::ErrorOf;
 };

@@ -114,7 +114,8 @@ void read_feed(Request &r) {
 }
 
 void scan_table(Request &r) {
-  neap::Query query{r.words.at(1).value_or(""), r.key(2), r.key(3), r.number(4), r.words.size() > 5};
+  neap::Query query{r.words.at(1).value_or(""), r.key(2), r.key(3), r.number(4),
+                    r.words.size() > 5};
   do {
     const neap::TablePage page = r.table().scan(query);
     r.give(page.documents);

@@ -26,7 +26,7 @@ fn now_ms() -> u64 {
 
 fn write(table: &Table, writer: u64) {
     let mut rng = Rng::with_seed(writer);
-    for step in 0_u64.. {
+    for step in 0..u64::MAX {
         let (row, mark) = (rng.i64(0..ROWS), format!("m{writer}_{step}"));
         if rng.u8(..12) == 0 {
             child::say(&format!("deleting {writer} {row}"));

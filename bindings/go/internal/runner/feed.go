@@ -9,12 +9,12 @@ import (
 
 func init() {
 	define(map[string]command{
-		"feed":        making(func(c *call) (*neap.Feed, error) { return c.db().Feed(uint64(c.number())) }),
-		"consumer":    making(func(c *call) (*neap.Feed, error) { return c.db().Consumer(c.text()) }),
-		"read":        readFeed,
-		"position":    func(c *call) error { return c.result(handle[*neap.Feed](c).Position(), nil) },
-		"acknowledge": func(c *call) error { return handle[*neap.Feed](c).Acknowledge(uint64(c.number())) },
-		"consumers": func(c *call) error { return c.positions(c.db().Consumers()) },
+		"feed":            making(func(c *call) (*neap.Feed, error) { return c.db().Feed(uint64(c.number())) }),
+		"consumer":        making(func(c *call) (*neap.Feed, error) { return c.db().Consumer(c.text()) }),
+		"read":            readFeed,
+		"position":        func(c *call) error { return c.result(handle[*neap.Feed](c).Position(), nil) },
+		"acknowledge":     func(c *call) error { return handle[*neap.Feed](c).Acknowledge(uint64(c.number())) },
+		"consumers":       func(c *call) error { return c.positions(c.db().Consumers()) },
 		"remove-consumer": func(c *call) error { return c.db().RemoveConsumer(c.text()) },
 	})
 }

@@ -109,7 +109,8 @@ fn since<'a>(table: &Table, index: Option<&str>, query: &'a Query) -> Result<Vec
     let sort_field = index.map_or(&definition.sort_key, |keys| &keys.sort_key);
     let keys = query.all("since").map(|bytes| utf8("since", bytes).map(Key::from));
     let mut keys = keys.collect::<Result<Vec<_>>>()?;
-    let is_blank = |key: &Key<'_>| matches!(key, Key::String(text) if text == "" || text == "null");
+    let is_blank =
+        |key: &Key<'_>| matches!(key, Key::String(text) if text.is_empty() || text == "null");
     let has_sort_key = definition.sort_key.is_some();
     if !has_sort_key && keys.len() == 3 && is_blank(&keys[2]) {
         keys.pop();

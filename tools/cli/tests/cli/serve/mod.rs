@@ -55,7 +55,7 @@ impl Api {
     fn send_with(&self, line: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Answer {
         let answer = self.server.try_send(line, headers, body.as_ref()).unwrap();
         let operation = self.description.check(line, body.as_ref(), &answer);
-        self.used.borrow_mut().extend(Some(operation).filter(|_| answer.status < 300));
+        self.used.borrow_mut().extend((answer.status < 300).then_some(operation));
         answer
     }
 

@@ -64,7 +64,8 @@ METHOD(jbyteArray, tableUpsert, jlong table, jboolean many, jlong json, jint jso
 
 METHOD(jbyteArray, tableRow, jlong table, jboolean deletes, jlong hash, jint hash_len, jlong sort,
        jint sort_len) {
-  RETURN_PACKED((deletes ? neap_table_delete : neap_table_get), at(table), BYTES(hash), BYTES(sort));
+  RETURN_PACKED((deletes ? neap_table_delete : neap_table_get), at(table), BYTES(hash),
+                BYTES(sort));
 }
 
 METHOD(jbyteArray, tableScan, jlong table, jlong index, jlong hash, jint hash_len, jlong start,
@@ -80,7 +81,8 @@ METHOD(jlong, tableSubscribe, jlong table, jlong name) {
 }
 
 METHOD(jbyteArray, tableExpired, jlong table, jlong after, jint limit, jlong timeout_ms) {
-  RETURN_PACKED(neap_table_expired, at(table), (uint64_t)after, (size_t)limit, (uint64_t)timeout_ms);
+  RETURN_PACKED(neap_table_expired, at(table), (uint64_t)after, (size_t)limit,
+                (uint64_t)timeout_ms);
 }
 
 METHOD(jboolean, tableAcknowledge, jlong table, jlong name, jlong id) {

@@ -16,19 +16,27 @@ final class TableCommands {
   static void addTo(Map<String, Runner.Command> commands) {
     commands.put("table", (in, out) -> in.define(() -> open(in)));
     commands.put("tables", (in, out) -> in.handle(Database.class).tableNames().forEach(out::add));
-    commands.put("table-drop", (in, out) -> Refusal.unless(in.handle(Database.class).dropTable(in.text()), "NOT_FOUND"));
+    commands.put(
+        "table-drop",
+        (in, out) -> Refusal.unless(in.handle(Database.class).dropTable(in.text()), "NOT_FOUND"));
     commands.put("table-definition", (in, out) -> out.add(table(in).definition()));
     commands.put("table-count", (in, out) -> out.add(count(table(in), in.textOrNull())));
     commands.put("table-upsert", (in, out) -> out.add(table(in).upsert(in.text())));
-    commands.put("table-upsert-many", (in, out) -> table(in).upsertMany(in.text()).forEach(out::add));
+    commands.put(
+        "table-upsert-many", (in, out) -> table(in).upsertMany(in.text()).forEach(out::add));
     commands.put("table-get", (in, out) -> out.add(get(table(in), in.text(), in.textOrNull())));
-    commands.put("table-delete", (in, out) -> out.add(delete(table(in), in.text(), in.textOrNull())));
+    commands.put(
+        "table-delete", (in, out) -> out.add(delete(table(in), in.text(), in.textOrNull())));
     commands.put("table-scan", TableCommands::scan);
     commands.put("table-subscribe", (in, out) -> out.add(table(in).subscribe(in.text())));
     commands.put("table-expired", TableCommands::expired);
     commands.put("table-acknowledge", (in, out) -> table(in).acknowledge(in.text(), in.number()));
-    commands.put("table-unsubscribe", (in, out) -> Refusal.unless(table(in).unsubscribe(in.text()), "NOT_FOUND"));
-    commands.put("table-subscribers", (in, out) -> table(in).subscribers().forEach((name, id) -> out.add(name).add(id)));
+    commands.put(
+        "table-unsubscribe",
+        (in, out) -> Refusal.unless(table(in).unsubscribe(in.text()), "NOT_FOUND"));
+    commands.put(
+        "table-subscribers",
+        (in, out) -> table(in).subscribers().forEach((name, id) -> out.add(name).add(id)));
     commands.put("table-expire", (in, out) -> table(in).expire());
   }
 
@@ -70,7 +78,8 @@ final class TableCommands {
   }
 
   private static void expired(Request in, Answer out) throws InterruptedException {
-    List<Expired> all = table(in).expired(in.number(), (int) in.number(), Duration.ofMillis(in.number()));
+    List<Expired> all =
+        table(in).expired(in.number(), (int) in.number(), Duration.ofMillis(in.number()));
     Refusal.unless(!all.isEmpty(), "TIMEOUT");
     all.forEach(expired -> out.add(expired.id()).add(expired.document()));
   }

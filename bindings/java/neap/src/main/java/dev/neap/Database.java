@@ -126,8 +126,8 @@ public final class Database implements AutoCloseable {
   }
 
   /**
-   * Opens a table, which is created or changed to fit a definition as {@link Table} shows it. Fields
-   * and sub-indices may be added and removed, while the table's writers wait.
+   * Opens a table, which is created or changed to fit a definition as {@link Table} shows it.
+   * Fields and sub-indices may be added and removed, while the table's writers wait.
    *
    * @throws InvalidArgumentException if it conflicts with the stored rows, naming the difference
    */

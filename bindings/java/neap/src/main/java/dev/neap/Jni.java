@@ -248,9 +248,18 @@ final class Jni {
 
   static native byte[] tableUpsert(long table, boolean many, long json, int jsonLen);
 
-  static native byte[] tableRow(long table, boolean deletes, long hash, int hashLen, long sort, int sortLen);
+  static native byte[] tableRow(
+      long table, boolean deletes, long hash, int hashLen, long sort, int sortLen);
 
-  static native byte[] tableScan(long table, long index, long hash, int hashLen, long start, int startLen, int limit, int flags);
+  static native byte[] tableScan(
+      long table,
+      long index,
+      long hash,
+      int hashLen,
+      long start,
+      int startLen,
+      int limit,
+      int flags);
 
   static native long tableSubscribe(long table, long name);
 

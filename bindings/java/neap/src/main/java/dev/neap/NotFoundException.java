@@ -1,6 +1,9 @@
 package dev.neap;
 
-/** The database, space, table, consumer or subscriber is not there. A missing key is never an exception. */
+/**
+ * The database, space, table, consumer or subscriber is not there. A missing key is never an
+ * exception.
+ */
 public final class NotFoundException extends NeapException {
   private static final long serialVersionUID = 1;
 

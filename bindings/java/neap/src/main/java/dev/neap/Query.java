@@ -57,7 +57,9 @@ public final class Query {
   static byte[] encode(Object key) {
     return switch (key) {
       case CharSequence _, Long _, Integer _, Short _, Byte _ -> Text.encodeAny(key.toString());
-      default -> throw new InvalidArgumentException("a key is a string or an integer, not a " + key.getClass().getName());
+      default ->
+          throw new InvalidArgumentException(
+              "a key is a string or an integer, not a " + key.getClass().getName());
     };
   }
 }

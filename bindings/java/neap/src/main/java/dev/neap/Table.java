@@ -37,7 +37,8 @@ public final class Table implements AutoCloseable {
 
   static Table open(SharedHandle database, String name, String definition) {
     try (Call call = database.enter()) {
-      long table = Jni.tableOpen(call.handle(), call.passString(name), call.passStringOrNull(definition));
+      long table =
+          Jni.tableOpen(call.handle(), call.passString(name), call.passStringOrNull(definition));
       if (table == 0) {
         throw new NotFoundException("there is no table called " + name);
       }
@@ -117,18 +118,20 @@ public final class Table implements AutoCloseable {
 
   /** Returns the documents of one page after another. */
   public Stream<String> stream(Query query) {
-    return Stream.iterate(scan(query), Objects::nonNull, page -> page.next().map(this::scan).orElse(null))
+    return Stream.iterate(
+            scan(query), Objects::nonNull, page -> page.next().map(this::scan).orElse(null))
         .flatMap(page -> page.documents().stream());
   }
 
   /**
-   * Calls {@code handler} with each document that a subscriber has not acknowledged, as they expire,
-   * and acknowledges those for which it returns. So each comes at least once, across crashes too.
-   * It ends only with an exception, such as the handler's or that of a close.
+   * Calls {@code handler} with each document that a subscriber has not acknowledged, as they
+   * expire, and acknowledges those for which it returns. So each comes at least once, across
+   * crashes too. It ends only with an exception, such as the handler's or that of a close.
    *
    * @throws InterruptedException if the thread is interrupted
    */
-  public void onExpiry(String subscriber, Consumer<? super Expired> handler) throws InterruptedException {
+  public void onExpiry(String subscriber, Consumer<? super Expired> handler)
+      throws InterruptedException {
     for (long position = subscribe(subscriber); ; ) {
       List<Expired> page = expired(position, EXPIRED_PER_READ, ChronoUnit.FOREVER.getDuration());
       try {
@@ -160,7 +163,8 @@ public final class Table implements AutoCloseable {
    * @throws FellBehindException if the next are gone, which cannot happen to a subscriber
    * @throws InterruptedException if the thread is interrupted
    */
-  public List<Expired> expired(long after, int limit, Duration timeout) throws InterruptedException {
+  public List<Expired> expired(long after, int limit, Duration timeout)
+      throws InterruptedException {
     return Waiting.poll(timeout, millis -> read(after, Math.max(limit, 0), millis));
   }
 
@@ -214,10 +218,14 @@ public final class Table implements AutoCloseable {
   private List<Upserted> upsert(String json, boolean many) {
     byte[] bytes = Text.encodeAny(json);
     try (Call call = handle.enter()) {
-      List<String> texts = Documents.unpack(Jni.tableUpsert(call.handle(), many, call.pass(bytes), bytes.length)).texts();
+      List<String> texts =
+          Documents.unpack(Jni.tableUpsert(call.handle(), many, call.pass(bytes), bytes.length))
+              .texts();
       var all = new ArrayList<Upserted>(texts.size() / 2);
       for (int i = 0; i < texts.size(); i += 2) {
-        all.add(new Upserted(Optional.of(texts.get(i)).filter(text -> !text.isEmpty()), texts.get(i + 1)));
+        all.add(
+            new Upserted(
+                Optional.of(texts.get(i)).filter(text -> !text.isEmpty()), texts.get(i + 1)));
       }
       return all;
     }
@@ -225,7 +233,14 @@ public final class Table implements AutoCloseable {
 
   private Optional<String> row(boolean deletes, byte[] hash, byte[] sort) {
     try (Call call = handle.enter()) {
-      byte[] packed = Jni.tableRow(call.handle(), deletes, call.pass(hash), hash.length, call.passOrAbsent(sort), Call.lengthOrAbsent(sort));
+      byte[] packed =
+          Jni.tableRow(
+              call.handle(),
+              deletes,
+              call.pass(hash),
+              hash.length,
+              call.passOrAbsent(sort),
+              Call.lengthOrAbsent(sort));
       return Optional.ofNullable(packed).map(found -> Documents.unpack(found).texts().getFirst());
     }
   }
@@ -237,7 +252,9 @@ public final class Table implements AutoCloseable {
         return List.of();
       }
       var found = Documents.unpack(packed);
-      return IntStream.range(0, found.ids().length).mapToObj(i -> new Expired(found.ids()[i], found.texts().get(i))).toList();
+      return IntStream.range(0, found.ids().length)
+          .mapToObj(i -> new Expired(found.ids()[i], found.texts().get(i)))
+          .toList();
     }
   }
 }

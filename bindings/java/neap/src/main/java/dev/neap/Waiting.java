@@ -13,7 +13,8 @@ final class Waiting {
   private Waiting() {}
 
   /** Calls {@code read} with a time in milliseconds, until it gives something or time is up. */
-  static <T> List<T> poll(Duration timeout, LongFunction<List<T>> read) throws InterruptedException {
+  static <T> List<T> poll(Duration timeout, LongFunction<List<T>> read)
+      throws InterruptedException {
     long timeoutMillis = Math.max(0, TimeUnit.MILLISECONDS.convert(timeout));
     long start = System.nanoTime();
     long leftMillis = timeoutMillis;

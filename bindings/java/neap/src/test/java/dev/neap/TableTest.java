@@ -19,23 +19,35 @@ class TableTest extends Fixture {
 
   @BeforeEach
   void openTable() {
-    table = db.table("t", json("{'fields':{'h':'integer','x':'integer'},'hashKey':'h','expireKey':'x'}"));
+    table =
+        db.table(
+            "t", json("{'fields':{'h':'integer','x':'integer'},'hashKey':'h','expireKey':'x'}"));
   }
 
   @Test
   void anExpiryThatAHandlerFailsOnComesAgain() throws Exception {
     table.upsertMany(json("[{'$set':{'h':1,'x':1}},{'$set':{'h':2,'x':2}}]"));
     var seen = new ArrayList<String>();
-    assertThrows(IllegalStateException.class, () -> table.onExpiry("me", expired -> {
-      if (!seen.isEmpty()) {
-        throw new IllegalStateException();
-      }
-      seen.add(expired.document());
-    }));
-    assertThrows(InterruptedException.class, () -> table.onExpiry("me", expired -> {
-      seen.add(expired.document());
-      Thread.currentThread().interrupt();
-    }));
+    assertThrows(
+        IllegalStateException.class,
+        () ->
+            table.onExpiry(
+                "me",
+                expired -> {
+                  if (!seen.isEmpty()) {
+                    throw new IllegalStateException();
+                  }
+                  seen.add(expired.document());
+                }));
+    assertThrows(
+        InterruptedException.class,
+        () ->
+            table.onExpiry(
+                "me",
+                expired -> {
+                  seen.add(expired.document());
+                  Thread.currentThread().interrupt();
+                }));
     assertEquals(List.of(json("{'h':1,'x':1}"), json("{'h':2,'x':2}")), seen);
     assertEquals(List.of(), table.expired(table.subscribe("me"), 9, Duration.ZERO));
   }
@@ -47,6 +59,7 @@ class TableTest extends Fixture {
     assertEquals(json("{'h':1}{'h':0}{'h':-1}"), String.join("", all));
     assertEquals(Optional.of(json("{'h':0}")), table.get(0L));
     assertThrows(InvalidArgumentException.class, () -> table.get(1.5));
-    assertThrows(InvalidArgumentException.class, () -> table.upsert(json("{'$set':{'h':2,'t':'\ud800'}}")));
+    assertThrows(
+        InvalidArgumentException.class, () -> table.upsert(json("{'$set':{'h':2,'t':'\ud800'}}")));
   }
 }
