@@ -151,10 +151,10 @@ paths:
       summary: Expired documents. With no position given, they start at the oldest that is kept.
       parameters:
         - {$ref: '#/components/parameters/lastEventId'}
-        - {name: after, in: query, description: 'An id, or `now`', schema: {type: string, pattern: '^([0-9]+|now)$'}}
+        - &after {name: after, in: query, description: 'An id, or `now`', schema: {type: string, pattern: '^([0-9]+|now)$'}}
         - name: subscriber
           in: query
-          description: Starts where this subscriber is, which is made if it is new. Last-Event-ID acknowledges for it.
+          description: Starts where this subscriber is, which is made if it is new. A position acknowledges for it.
           schema: {type: string}
         - {$ref: '#/components/parameters/follow'}
       responses:
@@ -176,7 +176,7 @@ paths:
     put:
       operationId: acknowledgeExpiries
       summary: Makes the subscriber if it is new, and records that it is done with every id up to `after`
-      parameters: [{$ref: '#/components/parameters/after'}]
+      parameters: [*after]
       responses:
         '200': {$ref: '#/components/responses/Position'}
         '422': {$ref: '#/components/responses/Error'}

@@ -90,7 +90,13 @@ impl Store {
                 }
                 Ok(upserted)
             };
-            upserts.iter_mut().map(apply).collect()
+            let numbered = |(result, place): (Result<_>, usize)| match result {
+                Err(error) if count > 1 => {
+                    Err(Error::new(error.kind(), format!("upsert {place}: {error}")))
+                }
+                result => result,
+            };
+            upserts.iter_mut().map(apply).zip(1..).map(numbered).collect()
         })
     }
 

@@ -92,7 +92,7 @@ impl FromStr for Config {
         // A snippet of the file might show a password.
         let options = serde_saphyr::options! { with_snippet: false };
         let file = serde_saphyr::from_str_with_options::<Option<written::File>>(yaml, options);
-        let file = file.map_err(|cause| cause.to_string())?.unwrap_or_default();
+        let file = file.map_err(|cause| explain(&cause, yaml))?.unwrap_or_default();
         let server = file.server.unwrap_or_default();
         let mut tables = BTreeMap::new();
         for (name, table) in file.tables.unwrap_or_default() {
@@ -155,6 +155,17 @@ impl TableConfig {
     pub fn metrics_definition(&self) -> Option<Definition> {
         let Definition { hash_key, fields, .. } = &self.definition;
         self.metrics.map(|_| statistics::definition(hash_key, fields[hash_key], "count"))
+    }
+}
+
+/// The fault, and its line as it is written unless that may hold a password.
+fn explain(fault: &serde_saphyr::Error, yaml: &str) -> String {
+    let message = fault.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+    let line =
+        fault.location().and_then(|at| yaml.lines().nth((at.line() as usize).checked_sub(1)?));
+    match line.filter(|line| !line.contains('@')) {
+        Some(line) => format!("{message}: {line:?}"),
+        None => message,
     }
 }
 

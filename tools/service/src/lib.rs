@@ -3,6 +3,7 @@
 
 mod amqp;
 mod config;
+mod gauges;
 mod routes;
 mod statistics;
 mod tables;
@@ -15,6 +16,7 @@ use neap::Db;
 use tokio::sync::watch;
 
 pub use config::{Amqp, Config};
+pub use gauges::Gauges;
 use statistics::Calls;
 use tables::Tables;
 
@@ -32,10 +34,15 @@ pub struct Background {
 
 impl Service {
     /// Opens every table of `db`, after those of `config` have been created or changed to fit it.
-    pub fn open(db: Db, config: &Config) -> neap::Result<Self> {
+    pub fn open(db: Db, config: &Config, warn: fn(&str)) -> neap::Result<Self> {
         let tables = Tables::new(db.clone(), config.amqp.is_some());
         for (name, table) in &config.tables {
+            let stored = db.existing_table(name).and_then(|stored| stored.definition());
             tables.define(name, &table.definition)?;
+            let indices = stored.map(|stored| stored.sub_indices).unwrap_or_default().into_keys();
+            for index in indices.filter(|it| !table.definition.sub_indices.contains_key(it)) {
+                warn(&format!("Removed the index {index:?} of {name:?}, which is not configured"));
+            }
             if let Some(definition) = table.metrics_definition() {
                 tables.define(&statistics::table_name(name), &definition)?;
             }

@@ -13,7 +13,7 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use crate::Service;
-use crate::config::{Config, Metrics};
+use crate::config::{Config, TableConfig};
 
 pub const SYSTEM_TABLE: &str = "_metrics";
 pub const OWN_FIELDS: [&str; 3] = ["count", "time", "expireAt"];
@@ -43,6 +43,10 @@ pub fn definition(hash_key: &str, kind: FieldType, number: &str) -> Definition {
     definition
 }
 
+pub fn system_definition() -> Definition {
+    definition("key", FieldType::String, "value")
+}
+
 /// Whether the table is one of these, perhaps from an earlier configuration.
 pub fn is_own(table: &Table) -> Result<bool> {
     Ok(table.name().starts_with('_') && table.definition()?.event_ttl_ms == 0)
@@ -52,7 +56,9 @@ pub async fn record(service: Arc<Service>, config: Config, warn: fn(&str)) {
     let service = &*service;
     let by_table = config.tables.iter().filter_map(|(name, table)| {
         let metrics = table.metrics?;
-        Some(every(metrics.interval.get(), warn, move || record_table(service, name, metrics)))
+        Some(every(metrics.interval.get(), warn, move || {
+            record_table(service, name, table, metrics.ttl.get())
+        }))
     });
     let mut last_ids = HashMap::new();
     let _ = count_expiries(service, &mut last_ids);
@@ -74,16 +80,24 @@ async fn every(interval_ms: u32, warn: fn(&str), mut work: impl FnMut() -> Resul
     }
 }
 
-fn record_table(service: &Service, name: &str, metrics: Metrics) -> Result<()> {
-    let tables = service.tables.get(name).zip(service.tables.get(&table_name(name)));
-    let Some((counted, table)) = tables else { return Ok(()) };
-    let mut rows = Rows::new(&table, "count", metrics.ttl.get())?;
+/// A metrics table that has been dropped starts again.
+fn record_table(service: &Service, name: &str, config: &TableConfig, ttl_ms: u64) -> Result<()> {
+    let wanted = service.tables.get(name).zip(config.metrics_definition());
+    let Some((counted, definition)) = wanted else { return Ok(()) };
+    let name = table_name(name);
+    let table =
+        service.tables.get(&name).map_or_else(|| service.tables.define(&name, &definition), Ok)?;
+    let mut rows = Rows::new(&table, "count", ttl_ms)?;
     counted.count_by_hash(|hash, count| rows.add(hash, count))?;
     rows.flush()
 }
 
 fn record_system(service: &Service, last_ids: &mut HashMap<String, u64>) -> Result<()> {
-    let Some(table) = service.tables.get(SYSTEM_TABLE) else { return Ok(()) };
+    if service.tables.all().is_empty() {
+        return Ok(());
+    }
+    let make = || service.tables.define(SYSTEM_TABLE, &system_definition());
+    let table = service.tables.get(SYSTEM_TABLE).map_or_else(make, Ok)?;
     let (mut rows, Calls { get, put, remove, scan }) =
         (Rows::new(&table, "value", SYSTEM_TTL_MS)?, &service.calls);
     for (key, calls) in [("get", get), ("put", put), ("remove", remove), ("scan", scan)] {

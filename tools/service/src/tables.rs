@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use neap::table::{Definition, FieldType, Table};
+use neap::table::{Definition, Table};
 use neap::{Db, Result};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
@@ -80,7 +80,7 @@ impl Tables {
             self.defined.notify_one();
         }
         if self.get(statistics::SYSTEM_TABLE).is_none() {
-            let definition = statistics::definition("key", FieldType::String, "value");
+            let definition = statistics::system_definition();
             self.admit(self.db.table(statistics::SYSTEM_TABLE, &definition)?)?;
         }
         Ok(())

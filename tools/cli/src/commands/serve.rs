@@ -8,7 +8,7 @@ use std::sync::Arc;
 use clap::{Args, ValueHint};
 use neap::Db;
 use neap_server::{Server, Settings};
-use neap_service::{Config, Service};
+use neap_service::{Config, Gauges, Service};
 
 use crate::database::Database;
 use crate::failure::{Code, Failure, Result};
@@ -53,7 +53,8 @@ impl Serve {
         });
         let db = Db::open(&self.database.dir, options)?;
         server.metrics().include(db.metrics()?);
-        let service = Arc::new(Service::open(db.clone(), &config)?);
+        let service = Arc::new(Service::open(db.clone(), &config, output::warn)?);
+        server.metrics().include(Gauges::new(service.clone()));
         let failed =
             |doing: &str, cause| Failure::new(Code::Other, format!("cannot {doing}: {cause}"));
         let background =

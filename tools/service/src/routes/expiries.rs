@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use neap::table::Table;
-use neap_server::{Events, Method, Request, Response, Result, blocking, json};
+use neap_server::{Events, Method, Query, Request, Response, Result, blocking, json};
 
 use super::{no_content, number, switch, table_refusal, text};
 use crate::tables::event_json;
@@ -21,14 +21,9 @@ pub async fn follow(table: Table, request: Request) -> Result<Response> {
     let query = request.query().only(&["after", "subscriber", "follow"])?;
     let (seen, follows) = (request.last_event_id()?, switch(&query, "follow", true)?);
     let first = blocking(move || {
-        let asked = match query.get("after") {
-            Some(b"now") => Some(*table.expiry_ids().map_err(table_refusal)?.end()),
-            _ => number(&query, "after")?,
-        };
-        let subscriber = text(&query, "subscriber")?;
-        let position = subscriber.map(|name| advance(&table, &name, seen)).transpose()?;
-        let after = seen.or(asked).or(position).unwrap_or(0);
-        let after = if seen.is_some() { after.max(position.unwrap_or(0)) } else { after };
+        let seen = seen.or(after(&table, &query)?);
+        let position = text(&query, "subscriber")?.map(|name| advance(&table, &name, seen));
+        let after = position.transpose()?.or(seen).unwrap_or(0);
         // Otherwise a client that loses the connection before any event would start at a later now.
         let mut start = Events::default();
         start.mark(after);
@@ -61,7 +56,7 @@ impl Reader {
 
 pub async fn subscriber(table: Table, name: String, request: Request) -> Result<Response> {
     request.allow("PUT, DELETE")?;
-    let after = number(&request.query().only(&["after"])?, "after")?;
+    let after = after(&table, &request.query().only(&["after"])?)?;
     if request.head.method == Method::DELETE {
         return blocking(move || {
             table.unsubscribe(&name).map(|()| no_content()).map_err(table_refusal)
@@ -70,6 +65,13 @@ pub async fn subscriber(table: Table, name: String, request: Request) -> Result<
     }
     let position = blocking(move || advance(&table, &name, after)).await?;
     json(&serde_json::json!({ "after": position }))
+}
+
+fn after(table: &Table, query: &Query) -> Result<Option<u64>> {
+    match query.get("after") {
+        Some(b"now") => Ok(Some(*table.expiry_ids().map_err(table_refusal)?.end())),
+        _ => number(query, "after"),
+    }
 }
 
 /// Makes a subscriber if it is new, acknowledges what it has `seen`, and returns its position.

@@ -39,7 +39,9 @@ impl Service {
             let key = percent_decode_str(key).collect();
             return keys::one(self, name(space)?.into(), key, request).await;
         }
-        let names = path.trim_end_matches('/').split('/').skip(1).map(name);
+        // BingoDB takes a final slash. Elsewhere it may stand where a key was meant to be.
+        let path = if path.starts_with("/spaces/") { path } else { path.trim_end_matches('/') };
+        let names = path.split('/').skip(1).map(name);
         let names = names.collect::<Result<Vec<_>>>()?;
         match names.iter().map(|name| &**name).collect::<Vec<_>>()[..] {
             [] | ["tables"] => request.allow(READS).and_then(|()| tables::list(self)),

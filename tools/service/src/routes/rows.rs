@@ -23,9 +23,12 @@ pub async fn one(service: &Service, table: Table, mut request: Request) -> Resul
     }
     let query = request.query();
     let (hash, mut sort) = (hash(&query)?, text(&query, "sort")?);
-    if sort.as_deref() == Some("") && table.definition().map_err(table_refusal)?.sort_key.is_none()
-    {
-        sort = None;
+    if sort.as_deref().is_none_or(str::is_empty) {
+        match table.definition().map_err(table_refusal)?.sort_key {
+            Some(_) if sort.is_none() => return Err(Refusal::bad("the parameter sort is missing")),
+            Some(_) => {}
+            None => sort = None,
+        }
     }
     found(if request.head.method == Method::DELETE {
         service.calls.remove.fetch_add(1, Relaxed);
@@ -117,6 +120,10 @@ fn since<'a>(table: &Table, index: Option<&str>, query: &'a Query) -> Result<Vec
     }
     match &keys[..] {
         [only] if is_blank(only) && !is_string(&definition, sort_field) => keys.clear(),
+        // It is no start at all, unless it can be the cursor of a row.
+        [Key::String(text)] if text.is_empty() && !has_blank_row(index, table, query)? => {
+            keys.clear()
+        }
         [_, _] if index.is_some() && has_sort_key => keys.insert(0, Key::Missing),
         [_] if index.is_some() && !has_sort_key && sort_field.is_none() => {
             keys.insert(0, Key::Missing)
@@ -142,6 +149,11 @@ fn since<'a>(table: &Table, index: Option<&str>, query: &'a Query) -> Result<Vec
         _ => {}
     }
     Ok(keys)
+}
+
+/// Whether a scan of the table itself has a row whose sort key is the empty string.
+fn has_blank_row(index: Option<&IndexKeys>, table: &Table, query: &Query) -> Result<bool> {
+    Ok(index.is_none() && table.get(hash(query)?, "").map_err(table_refusal)?.is_some())
 }
 
 fn is_string(definition: &Definition, field: &Option<String>) -> bool {

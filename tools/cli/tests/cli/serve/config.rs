@@ -31,7 +31,8 @@ fn a_bad_file_is_refused_before_a_database_is_made() {
         (CONFIG.replace("expireKey", "expirekey"), "unknown field `expirekey`"),
         (CONFIG.replace("tables", "tabels"), "tabels"),
         (CONFIG.replace("  people", "\tpeople"), "line 13"),
-        (CONFIG.replace("people", "seats"), "duplicate"),
+        (CONFIG.replace("people", "seats"), "seats:"),
+        (CONFIG.replace("hashKey: id", "hashKey: id\n    eventTtl: 1h"), "eventTtl: 1h"),
         (CONFIG.replace("id: integer", "id: int"), "int"),
         (
             CONFIG.replace("hashKey: id", "hashKey: ID"),
@@ -57,6 +58,7 @@ fn a_changed_file_adds_an_index_or_is_refused() {
     shell.write("neap.yml", CONFIG.replace("hashKey: id", "hashKey: city"));
     shell.fails("neap serve db -config neap.yml", 2, r#""people": hashKey is "id", not "city""#);
     let api = Api::start(&shell, &CONFIG.replace("{cities:", "{towns:"), "");
+    assert!(api.server.notes.contains(r#"Removed the index "cities""#));
     assert_eq!(api.get("/tables/people/info")["subIndices"], json!({"towns": 1}));
 }
 

@@ -28,6 +28,9 @@ fn events_wait_through_a_kill_and_resume_after_the_last_id() {
     api.call(&format!("PUT /tables/seats/subscribers/me?after={}", events[2998]["id"])).json();
     assert_eq!(ready(&api, "&subscriber=me", None), events[2999..]);
 
+    let waiting = r#"neap_table_waiting_expiries{subscriber="me",table="seats"} 1"#;
+    assert!(api.call("GET /metrics").text().lines().any(|line| line == waiting));
+
     api.call("GET /tables/seats/events?after=1").refuses(410, "kept only from");
     api.call("PUT /tables/seats/subscribers/new?after=9007199254740992")
         .refuses(422, "past the last");

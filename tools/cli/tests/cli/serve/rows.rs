@@ -80,6 +80,10 @@ fn scans_page_both_ways_through_ties_and_missing_values() {
         json!([5, "r", 2])
     );
     assert_eq!(api.get("/tables/seats/scan?hash=none&limit=&since="), json!({"values": []}));
+    assert_eq!(
+        api.get("/tables/seats/indices/tagged/scan?hash=u&since=&backward=1")["values"][0]["seat"],
+        2
+    );
     assert_eq!(api.get("/tables/seats/indices/users?hash=u")["seat"], 1);
     assert_eq!(api.get("/tables/seats/indices/users?hash=u&sort=5")["seat"], 0);
     // The row that a cursor names has gone.
@@ -108,7 +112,11 @@ fn a_bad_request_gets_a_clear_error_and_changes_nothing() {
         ("PUT /tables/seats", r#"{"$set": {"room": "a", "#, "bad JSON"),
         ("PUT /tables/seats", r#"{"$set": {"room": 1, "seat": 1}}"#, "must be a string"),
         ("PUT /tables/seats", r#"{"$set": {"room": "a"}}"#, "is missing"),
-        ("POST /tables/people/batch", r#"[{"$set": {"id": 1}}, {"$set": {"id": "x"}}]"#, "integer"),
+        (
+            "POST /tables/people/batch",
+            r#"[{"$set": {"id": 1}}, {"$set": {"id": "x"}}]"#,
+            "upsert 2: ",
+        ),
         ("PUT /tables/new/definition", r#"{"fields": {}, "hashKey": "h"}"#, "not among the fields"),
     ] {
         api.send_with(line, &[], body).refuses(422, words);
@@ -136,6 +144,8 @@ fn the_metrics_tables_count_rows_and_calls() {
         let page = api.get(&format!("/tables/{table}/scan?hash={hash}&backward=1&limit=10000"));
         page["values"].as_array().unwrap().clone()
     };
+    api.call("DELETE /tables/_seats/definition");
+    wait_until(|| api.call("GET /tables/_seats/info").status == 200);
     wait_until(|| rows("_seats", "a").first().is_some_and(|row| row["count"] == 2));
     let row = &rows("_seats", "a")[0];
     assert_eq!(row["expireAt"], row["time"].as_u64().unwrap() + 600_000);

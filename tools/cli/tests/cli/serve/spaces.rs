@@ -20,6 +20,7 @@ fn any_bytes_are_stored_under_any_key() {
         assert_eq!(api.call(&format!("GET {path}")).body, value);
     }
     api.server.try_send("PUT /spaces/s/keys/a//b/", &[], b"v").unwrap();
+    api.server.send("DELETE /spaces/s/", &[]).refuses(404, "no such route");
     api.call("PUT /spaces/s/keys/short?ttl=0");
     api.call("DELETE /spaces/caf%C3%A9%2F1/keys/");
     assert_eq!(api.get("/spaces"), json!({"spaces": ["café/1", "s"]}));
@@ -109,9 +110,9 @@ fn changes_are_followed_and_a_consumer_resumes() {
     assert_eq!(ready(&[("Last-Event-ID", &sequence.to_string())]), seen[3..]);
     assert_eq!(api.get("/consumers"), json!({"me": sequence}));
 
-    // A table's commits are not shown, but a client can get past them.
+    // The acknowledgement and a table's commit are not shown, but a client can get past them.
     let last = seen[3]["sequence"].as_u64().unwrap();
     api.set("t", json!({"h": "a"}));
     let ids = api.call(&format!("GET /changes?after={last}&follow=false")).text();
-    assert_eq!(ids, format!("id: {last}\n\nid: {}\n\n", last + 1));
+    assert_eq!(ids, format!("id: {last}\n\nid: {}\n\n", last + 2));
 }
