@@ -39,8 +39,9 @@ impl Collector for Gauges {
     fn collect(&self) -> Vec<MetricFamily> {
         let [rows, waiting] = empty();
         for table in self.service.tables.all() {
-            let read =
-                || neap::Result::Ok((table.count()?, table.subscribers()?, table.expiry_ids()?));
+            let read = || {
+                Ok::<_, neap::Error>((table.count()?, table.subscribers()?, table.expiry_ids()?))
+            };
             let Ok((count, subscribers, ids)) = read() else { continue };
             rows.with_label_values(&[table.name()]).set(count as i64);
             for (name, position) in subscribers {
