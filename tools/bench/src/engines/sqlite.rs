@@ -83,10 +83,8 @@ impl Connection {
     fn check(&self, status: c_int) -> Result<()> {
         if status != SQLITE_OK as c_int {
             // SAFETY: the message is a string, and is copied before the next call.
-            bail!(
-                "SQLite: {}",
-                unsafe { CStr::from_ptr(sqlite3_errmsg(self.db)) }.to_string_lossy()
-            );
+            let message = unsafe { CStr::from_ptr(sqlite3_errmsg(self.db)) };
+            bail!("SQLite: {}", message.to_string_lossy());
         }
         Ok(())
     }
