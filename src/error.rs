@@ -21,11 +21,11 @@ pub enum ErrorKind {
     Closed,
     /// The database is open elsewhere.
     Locked,
-    /// The call would write to a database that was opened read-only.
+    /// The call would write to a database that was opened read-only, or is a backup.
     ReadOnly,
     /// The space has been dropped.
     SpaceDropped,
-    /// The changes that a feed would give next are no longer in the log.
+    /// The changes that a feed or a shipper would give next are no longer in the log.
     FellBehind,
     /// The disk, a quota or the file-size limit is exhausted. The call may be retried.
     NoSpace,
@@ -37,6 +37,12 @@ pub enum ErrorKind {
     Unsupported,
     /// The progress callback asked the call to stop.
     Cancelled,
+    /// Backups did not confirm the write in time. It may yet take effect, or never.
+    OutcomeUnknown,
+    /// The primary's epoch is over: a later one has begun.
+    Superseded,
+    /// The backup holds commits that the primary lacks, and that cannot be taken back.
+    Diverged,
     /// A fault in Neap itself. The database takes no more writes.
     Internal,
 }

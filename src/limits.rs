@@ -14,6 +14,8 @@ pub const MAX_BATCH_CHANGES: usize = 4_000_000;
 pub const MAX_SPACES: usize = 16_384;
 /// The most named consumers of one database's change feed.
 pub const MAX_CONSUMERS: usize = 1024;
+/// The greatest epoch of replication.
+pub const MAX_EPOCH: u64 = 1 << 47;
 /// The most keys that a space can be told to keep for each prefix.
 pub const MAX_KEEP_NEWEST: usize = 65_536;
 /// The longest name of a space or a consumer.

@@ -58,6 +58,8 @@ pub type Filter = Arc<dyn Fn(&mut Candidate<'_>) -> Verdict + Send + Sync>;
 pub struct SpaceInfo {
     pub id: SpaceId,
     pub name: Arc<str>,
+    /// The commit that made it, if that may not be visible yet.
+    pub created_at: AtomicU64,
     /// Copies of what every put needs from `settings`.
     ttl_ms: AtomicU64,
     compresses: AtomicBool,
@@ -80,6 +82,7 @@ impl SpaceInfo {
         let info = Self {
             id,
             name,
+            created_at: 0.into(),
             ttl_ms: 0.into(),
             compresses: false.into(),
             settings: Mutex::default(),

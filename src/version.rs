@@ -15,7 +15,7 @@ use crate::delta::Delta;
 use crate::folder::Files;
 use crate::id::{IdMap, Sequence, SpaceId};
 use crate::index::Shards;
-use crate::log::{History, Op, Ops};
+use crate::log::{DroppedSpace, History, Op, Ops};
 use crate::space::{FIRST_USER_SPACE, SpaceInfo};
 use crate::striped::Striped;
 
@@ -84,6 +84,11 @@ impl Version {
         self.ceiling.store(last, Release);
     }
 
+    /// Notes that its commits past `last` have been set aside, before others get their numbers.
+    pub fn disown_after(&self, last: Sequence) {
+        self.ceiling.store(self.ceiling.load(Acquire).min(last), Release);
+    }
+
     /// The last commit that a reader of this version may see now.
     #[inline]
     pub fn horizon(&self) -> Sequence {
@@ -132,8 +137,15 @@ impl Version {
         self.spaces.get(&id).map_or_else(dropped, |layers| &layers.info.name)
     }
 
+    /// Whether the commits up to `horizon` have made the space and not dropped it.
+    pub fn shows_space(&self, space: &SpaceInfo, horizon: Sequence) -> bool {
+        let has_dropped = |it: &DroppedSpace| it.id == space.id && it.sequence <= horizon;
+        space.created_at.load(Acquire) <= horizon && !self.history.dropped.iter().any(has_dropped)
+    }
+
     pub fn space_named(&self, name: &str) -> Option<&Arc<SpaceInfo>> {
-        self.user_spaces().map(|layers| &layers.info).find(|info| *info.name == *name)
+        let mut spaces = self.user_spaces().map(|layers| &layers.info);
+        spaces.find(|info| *info.name == *name && self.shows_space(info, self.horizon()))
     }
 }
 

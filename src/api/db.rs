@@ -176,7 +176,7 @@ impl Db {
         self.engine().move_consumer(name, None)
     }
 
-    /// Makes every write that has returned durable.
+    /// Makes every write that has returned durable. On a primary it waits until all are confirmed.
     pub fn sync(&self) -> Result<()> {
         self.engine().metrics.counters.call(Call::Sync, |_| self.engine().sync())
     }
@@ -261,6 +261,10 @@ impl Db {
     pub fn layer<L: Layer>(&self, make: impl FnOnce() -> L) -> Result<Arc<L>> {
         self.engine().check_open()?;
         Ok(self.0.handle().layers.get_or(make))
+    }
+
+    pub(crate) fn tell_layers(&self) {
+        self.0.handle().layers.tell_of_change();
     }
 
     /// Runs one step of a job of a [stepped](Options::stepped) database.

@@ -10,6 +10,10 @@ use parking_lot::Mutex;
 pub trait Layer: Any + Send + Sync {
     /// Says that the database has been closed, so that the layer can wake whoever waits in it.
     fn on_close(&self);
+
+    /// Says that the database has become a primary, or that
+    /// [`last_unreported`](crate::Db::last_unreported) has changed.
+    fn on_change(&self) {}
 }
 
 #[derive(Default)]
@@ -25,6 +29,11 @@ impl Layers {
             layers.push(Arc::<L>::downgrade(&layer));
             layer
         })
+    }
+
+    pub fn tell_of_change(&self) {
+        let layers: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
+        layers.iter().for_each(|layer| layer.on_change());
     }
 
     pub fn close(&self) {

@@ -7,6 +7,7 @@ use parking_lot::MutexGuard;
 use super::Engine;
 use crate::id::SpaceId;
 use crate::log::{Draft, Op};
+use crate::replication::Role;
 use crate::space::{Settings, SpaceInfo};
 use crate::{Durability, Error, ErrorKind, Result, SpaceOptions, limits};
 
@@ -14,7 +15,15 @@ impl Engine {
     /// The space called `name`, made or changed first if `options` ask for that.
     pub fn open_space(&self, name: &str, options: &SpaceOptions) -> Result<Arc<SpaceInfo>> {
         limits::check_name(name)?;
+        match self.find_space(name)? {
+            Some(info) if !options.has_settings() => return Ok(info),
+            None if !options.create => return Err(no_such_space(name)),
+            _ => {}
+        }
         let _catalog = self.lock_catalog()?;
+        if self.role() == Role::Primary {
+            self.await_unreported()?;
+        }
         let found = self.find_space(name)?;
         let settings = options
             .applied_to(found.as_ref().map_or(Settings::default(), |info| info.settings()))?;
@@ -34,7 +43,7 @@ impl Engine {
     }
 
     fn new_space_id(&self) -> Result<SpaceId> {
-        self.check_writable()?;
+        self.last_visible()?;
         let count = self.with_version(|version| Ok(version.user_spaces().count()))?;
         limits::check("the number of spaces", count + 1, limits::MAX_SPACES)?;
         let id = self.with_writer(|writer| Ok(writer.head.next_space))?;
@@ -46,13 +55,11 @@ impl Engine {
         limits::check_name(name)?;
         self.check_writable()?;
         let catalog = self.lock_catalog()?;
+        self.last_visible()?;
         let info = self.find_space(name)?.ok_or_else(|| no_such_space(name))?;
         self.commit_alone(info.id, Op::DropSpace, &[])?;
         // If the database has been closed meanwhile, there are no readers left to tell.
-        let _ = self.with_writer(|writer| {
-            writer.head.retract_dropped();
-            Ok(())
-        });
+        let _ = self.with_writer(|writer| Ok(writer.head.retract_dropped()));
         drop(catalog);
         info.forget_callbacks();
         Ok(())
@@ -60,10 +67,10 @@ impl Engine {
 
     /// The names of the spaces, in order.
     pub fn space_names(&self) -> Result<Vec<String>> {
-        let _catalog = self.lock_catalog()?;
         self.with_version(|version| {
-            let mut names: Vec<_> =
-                version.user_spaces().map(|space| space.info.name.to_string()).collect();
+            let (spaces, horizon) = (version.user_spaces().map(|it| &it.info), version.horizon());
+            let spaces = spaces.filter(|space| version.shows_space(space, horizon));
+            let mut names: Vec<_> = spaces.map(|space| space.name.to_string()).collect();
             names.sort_unstable();
             Ok(names)
         })

@@ -55,10 +55,10 @@ impl Engine {
     /// Checkpoints the oldest frozen generation. Returns whether there was one.
     pub(super) fn checkpoint_oldest(&self, work: &mut IndexWork, pace: Pace) -> Result<bool> {
         let start = Instant::now();
-        let Some(frozen) = self.with_writer(|writer| Ok(writer.head.frozen.front().cloned()))?
-        else {
-            return Ok(false);
-        };
+        let oldest = self.with_writer(|writer| {
+            Ok(writer.head.frozen.front().filter(|_| !self.holds_checkpoint(writer)).cloned())
+        })?;
+        let Some(frozen) = oldest else { return Ok(false) };
         self.absorb(work, frozen, pace)?;
         self.note_filter_lag()?;
         self.jobs.filter.wake();
@@ -69,7 +69,12 @@ impl Engine {
         Ok(true)
     }
 
-    fn absorb(&self, work: &mut IndexWork, frozen: Arc<Frozen>, pace: Pace) -> Result<()> {
+    pub(super) fn absorb(
+        &self,
+        work: &mut IndexWork,
+        frozen: Arc<Frozen>,
+        pace: Pace,
+    ) -> Result<()> {
         let _timer = self.metrics.time(Task::Checkpoint);
         self.install(work, Some(&frozen), |old| {
             let mut chores = Vec::new();

@@ -34,7 +34,7 @@ impl Engine {
         self.sync_log_and_mark()?;
         // Held through the sweep, which would take an index file in the making for a stray.
         let mut work = self.index_work.lock();
-        if self.is_backup()? {
+        if self.is_backup_copy()? {
             return Ok(());
         }
         let checkpoint = |work: &mut _| {

@@ -8,12 +8,13 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use parking_lot::MutexGuard;
 
-use super::{Engine, Head, Writer, expiry};
+use super::{Duty, Engine, Head, Writer, expiry, replica};
 use crate::clock::NEVER;
 use crate::id::{Sequence, SpaceId};
 use crate::log::{Commit, Draft, Frame, Op};
 use crate::metrics::{Counters, Wait, Written};
 use crate::read::Reader;
+use crate::replication::Role;
 use crate::space::SpaceInfo;
 use crate::version::Version;
 use crate::{Durability, Error, ErrorKind, Result};
@@ -38,6 +39,7 @@ impl Engine {
         durability: Durability,
     ) -> Result<Sequence> {
         self.check_writable()?;
+        self.await_unreported()?;
         self.keep_pace_with_filters(targets.clone(), commit.op_count());
         let mut guard = self.metrics.wait_for_lock(|| self.writer.lock());
         loop {
@@ -58,6 +60,7 @@ impl Engine {
         mut compute: impl FnMut(&Head, &mut Draft) -> Result<()>,
     ) -> Result<Sequence> {
         self.check_writable()?;
+        self.await_unreported()?;
         self.keep_pace_with_filters(targets.clone(), 1);
         let mut draft = Draft::default();
         let mut guard = self.metrics.wait_for_lock(|| self.writer.lock());
@@ -70,8 +73,13 @@ impl Engine {
                 let last = writer.head.sequence;
                 let is_synced = durability == Durability::Synced && outcome.is_ok();
                 let awaited = if is_synced { last } else { writer.last_synced_commit };
+                let duty = writer.duty;
                 drop(guard);
-                return self.make_visible(last, awaited).and(outcome).map(|()| last);
+                let seen = match duty {
+                    Duty::Free => self.make_visible(last, awaited),
+                    _ => self.await_backups(last, duty, targets, durability),
+                };
+                return seen.and(outcome).map(|()| last);
             }
             let commit = draft.to_commit();
             if self.clear_the_way(&mut guard, &commit, targets.clone())? {
@@ -83,7 +91,7 @@ impl Engine {
     /// Does what must be done before `commit` is appended. Returns false if that meant releasing
     /// the lock, so that everything must be looked at again.
     #[inline]
-    fn clear_the_way<'a>(
+    pub(super) fn clear_the_way<'a>(
         &self,
         guard: &mut WriterGuard<'_>,
         commit: &Commit<'_>,
@@ -132,22 +140,25 @@ impl Engine {
     ) -> Result<&'g mut Writer> {
         self.check_open().and_then(|()| self.folder.check_sound())?;
         let writer = guard.as_mut().ok_or_else(Error::closed)?;
+        if writer.duty == Duty::Follows {
+            return Err(replica::refuse_write());
+        }
         let dropped = targets.into_iter().find(|space| !writer.head.has_space(space.id));
         dropped.map_or(Ok(writer), |space| Err(space.dropped()))
     }
 
     /// Commits under a lock that was held since the writer was found to have room.
     #[inline]
-    fn append<'a>(
+    pub(super) fn append<'a>(
         &self,
         mut guard: WriterGuard<'_>,
         commit: &Commit<'_>,
-        targets: impl IntoIterator<Item = &'a SpaceInfo>,
+        targets: impl IntoIterator<Item = &'a SpaceInfo> + Clone,
         durability: Durability,
     ) -> Result<Sequence> {
         let writer = guard.as_mut().expect("the caller has checked");
         let (sequence, strides) = (writer.head.sequence + 1, writer.tail.strides());
-        let is_synced = durability == Durability::Synced;
+        let (is_synced, duty) = (durability == Durability::Synced, writer.duty);
         let half_done = self.fail_on_panic();
         let frame = match writer.tail.append(commit, sequence, is_synced) {
             Ok(frame) => frame,
@@ -161,7 +172,7 @@ impl Engine {
             writer.last_synced_commit = sequence;
         }
         let awaited = writer.last_synced_commit;
-        let is_visible = awaited <= self.durable.load(Acquire);
+        let is_visible = duty == Duty::Free && awaited <= self.durable.load(Acquire);
         if is_visible {
             self.visible.store(sequence, Release);
         }
@@ -180,15 +191,34 @@ impl Engine {
             drop(guard);
         }
 
-        let mut targets = targets.into_iter();
-        match (targets.next(), targets.next()) {
+        let mut spaces = targets.clone().into_iter();
+        match (spaces.next(), spaces.next()) {
             (Some(only), None) => count_bytes(&frame, |_| &only.counters),
             _ => self.peek(|version| count_bytes(&frame, |id| self.counters(version, id))),
         }
-        if !is_visible {
-            self.make_visible(sequence, awaited)?;
+        match duty {
+            _ if is_visible => {}
+            Duty::Free => self.make_visible(sequence, awaited)?,
+            _ => self.await_backups(sequence, duty, targets, durability)?,
         }
         Ok(sequence)
+    }
+
+    /// Whoever ships a commit syncs it first. Nobody waits for those of the engine's background
+    /// jobs, which are buffered and have no targets.
+    #[inline(never)]
+    fn await_backups<'a>(
+        &self,
+        sequence: Sequence,
+        duty: Duty,
+        targets: impl IntoIterator<Item = &'a SpaceInfo>,
+        durability: Durability,
+    ) -> Result<()> {
+        let is_awaited = durability == Durability::Synced || targets.into_iter().next().is_some();
+        match duty {
+            Duty::Waits(term) if is_awaited => self.await_confirmed(sequence, term),
+            _ => Ok(()),
+        }
     }
 
     /// Those of a space, or of the database if the space is gone.
@@ -237,9 +267,14 @@ impl Engine {
         self.sync_log().err().unwrap_or(error)
     }
 
-    /// The last commit that readers see.
+    /// The last commit that readers see, for a caller who means to write. Every commit whose call
+    /// has ended, however it did, is then visible.
     pub fn last_visible(&self) -> Result<Sequence> {
         self.check_writable()?;
+        if self.role() == Role::Backup {
+            return Err(replica::refuse_write());
+        }
+        self.await_unreported()?;
         Ok(self.visible.load(Acquire))
     }
 }

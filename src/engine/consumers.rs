@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use parking_lot::MutexGuard;
 
-use super::Engine;
+use super::{Duty, Engine, Writer};
 use crate::id::Sequence;
 use crate::key::{Direction, Span};
 use crate::log::{Op, ValueHead};
@@ -28,7 +28,8 @@ pub struct Positions {
 }
 
 impl Positions {
-    pub fn load(version: &Version) -> Result<Self> {
+    /// Takes the named ones from what is stored.
+    pub fn load(&mut self, version: &Version) -> Result<()> {
         let reader = Reader::new(version, CONSUMERS, None)
             .expect("the engine's own spaces are never dropped");
         let (mut scan, mut named) =
@@ -40,7 +41,8 @@ impl Positions {
             named.insert(String::from_utf8_lossy(name).into_owned(), position);
             scan.advance()?;
         }
-        Ok(Self { named, unnamed: Vec::new() })
+        self.named = named;
+        Ok(())
     }
 
     pub fn all(&self) -> Vec<Sequence> {
@@ -75,17 +77,26 @@ impl Engine {
     pub fn open_consumer(&self, name: &str) -> Result<Sequence> {
         limits::check_name(name)?;
         let _catalog = self.lock_catalog()?;
+        if !self.positions.lock().named.contains_key(name) {
+            self.last_visible()?;
+        }
         let mut positions = self.positions.lock();
         if let Some(&position) = positions.named.get(name) {
             return Ok(position);
         }
         limits::check("the number of consumers", positions.named.len() + 1, limits::MAX_CONSUMERS)?;
         // Read under the lock: whoever has listed the positions without it removes nothing later.
-        let position = self.last_visible()?;
+        let position = self.visible.load(Acquire);
         positions.named.insert(name.into(), position);
         drop(positions);
         let stored = self.store_position(name, Some(position));
-        stored.inspect_err(|_| _ = self.positions.lock().named.remove(name)).map(|()| position)
+        // A replica may have loaded the positions again meanwhile.
+        let named = &mut self.positions.lock().named;
+        match stored {
+            Ok(()) => named.insert(name.into(), position),
+            Err(_) => named.remove(name),
+        };
+        stored.map(|()| position)
     }
 
     /// Moves a consumer forward to `position`, or with none removes it.
@@ -94,6 +105,7 @@ impl Engine {
         self.check_reached(position.unwrap_or(0))?;
         self.check_writable()?;
         let _catalog = self.lock_catalog()?;
+        self.last_visible()?;
         let Some(&current) = self.positions.lock().named.get(name) else {
             return Err(Error::new(
                 ErrorKind::NotFound,
@@ -154,38 +166,52 @@ impl Engine {
         }
     }
 
-    /// Has waiting feeds look again at whether the database is open and sound.
+    /// Has waiting feeds and writers look again at the database.
     pub(super) fn wake_feeds(&self) {
         // A feed that has looked holds this lock until it waits.
         drop(self.writer.lock());
         self.commit_made.notify_all();
+        self.replica.wake_writers();
     }
 
-    /// The last durable commit, once that is past `position` or the time is past `until`.
-    /// A commit that is only buffered is synced now.
+    /// The last commit that is durable and visible, once that is past `position` or the time is past
+    /// `until`. A commit that is only buffered is synced now.
     pub fn await_durable(&self, position: Sequence, until: Option<Instant>) -> Result<Sequence> {
         event::refuse_in_callback()?;
         self.check_open()?;
-        if self.durable.load(Acquire) <= position {
-            let mut guard = self.writer.lock();
-            loop {
-                self.check_open().and_then(|()| self.folder.check_sound())?;
-                let writer = guard.as_mut().ok_or_else(Error::closed)?;
-                let last = writer.head.sequence;
-                if last > position && !self.read_only {
-                    MutexGuard::unlocked(&mut guard, || self.sync_through(last))?;
-                    break;
-                }
-                writer.has_waiting_feed = true;
-                match until {
-                    Some(until) if self.commit_made.wait_until(&mut guard, until).timed_out() => {
-                        break;
-                    }
-                    Some(_) => {}
-                    None => self.commit_made.wait(&mut guard),
-                }
+        let visible = || self.visible.load(Acquire);
+        if self.durable.load(Acquire).min(visible()) <= position {
+            self.await_commit(position, until, |writer| {
+                Some(if writer.duty == Duty::Free { writer.head.sequence } else { visible() })
+            })?;
+        }
+        Ok(self.durable.load(Acquire).min(visible()))
+    }
+
+    /// Waits until the commit that `last` names is past `position`, and makes it durable. It gives
+    /// up at `until`, or when that names none.
+    pub(super) fn await_commit(
+        &self,
+        position: Sequence,
+        until: Option<Instant>,
+        last: impl Fn(&Writer) -> Option<Sequence>,
+    ) -> Result<()> {
+        let mut guard = self.writer.lock();
+        loop {
+            self.check_open().and_then(|()| self.folder.check_sound())?;
+            let writer = guard.as_mut().ok_or_else(Error::closed)?;
+            let Some(last) = last(writer) else { break };
+            if last > position && !self.read_only {
+                MutexGuard::unlocked(&mut guard, || self.sync_through(last))?;
+                break;
+            }
+            writer.has_waiting_feed = true;
+            match until {
+                Some(until) if self.commit_made.wait_until(&mut guard, until).timed_out() => break,
+                Some(_) => {}
+                None => self.commit_made.wait(&mut guard),
             }
         }
-        Ok(self.durable.load(Acquire))
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 //! Live commits and recovery both go through [`Head::apply`], so they cannot disagree.
 
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Release;
 use std::sync::{Arc, Weak};
 
 use arc_swap::ArcSwapOption;
@@ -50,6 +51,8 @@ pub struct Head {
     /// The last one to leave those, which its checkpoint lets go of a moment later.
     absorbed: Weak<Frozen>,
     pub version: Arc<Version>,
+    /// The earlier versions that readers may still have.
+    retired: Vec<Weak<Version>>,
     published: Arc<ArcSwapOption<Striped<Arc<Version>>>>,
     budget: Arc<Budget>,
     sizes: Sizes,
@@ -120,6 +123,7 @@ impl Head {
             frozen: VecDeque::new(),
             absorbed: Weak::new(),
             version,
+            retired: Vec::new(),
             published: published.clone(),
             budget: budget.clone(),
             sizes: sizes.clone(),
@@ -129,6 +133,10 @@ impl Head {
     #[inline]
     pub fn has_space(&self, space: SpaceId) -> bool {
         self.spaces.contains_key(&space)
+    }
+
+    pub fn may_create(&self, id: SpaceId, name: &str) -> bool {
+        id >= self.next_space && self.spaces.values().all(|space| *space.info.name != *name)
     }
 
     /// A reader that sees every commit so far, visible or not, and judges deadlines at `time`.
@@ -206,7 +214,9 @@ impl Head {
                 delta.erase(generation, span, sequence);
                 self.has_mass_delete |= id >= FIRST_USER_SPACE;
             }
-            (Op::DefineSpace(name, settings), _) => return self.define_space(id, name, settings),
+            (Op::DefineSpace(name, settings), _) => {
+                return self.define_space((id, name), settings, sequence);
+            }
             (Op::DropSpace, Some(_)) => self.drop_space(id, sequence),
             (_, None) => return false,
         }
@@ -222,24 +232,31 @@ impl Head {
     }
 
     #[cold]
-    fn define_space(&mut self, id: SpaceId, name: &str, settings: Settings) -> bool {
+    fn define_space(
+        &mut self,
+        (id, name): (SpaceId, &str),
+        settings: Settings,
+        sequence: Sequence,
+    ) -> bool {
         if let Some(space) = self.spaces.get_mut(&id) {
             space.settings = settings;
             space.info.configure(settings);
             return true;
         }
-        if id < self.next_space || self.spaces.values().any(|space| *space.info.name == *name) {
+        if !self.may_create(id, name) {
             return false;
         }
         let mut version = self.version.successor();
         let record = SpaceRecord { name: name.into(), settings, shards: Arc::default() };
-        self.spaces.insert(id, new_space(&mut version, &mut self.generation, id, record));
+        let space = new_space(&mut version, &mut self.generation, id, record);
+        space.info.created_at.store(sequence, Release);
+        self.spaces.insert(id, space);
         self.next_space = SpaceId(id.0 + 1);
         self.switch_to(version);
         true
     }
 
-    /// Readers keep the space until the drop is durable, and it is [retracted](Self::retract_dropped).
+    /// Readers keep the space until the drop is visible, and it is [retracted](Self::retract_dropped).
     #[cold]
     fn drop_space(&mut self, id: SpaceId, sequence: Sequence) {
         if let Some(space) = self.spaces.remove(&id) {
@@ -249,11 +266,33 @@ impl Head {
         }
     }
 
-    /// Takes the spaces that have been dropped away from readers.
-    pub fn retract_dropped(&mut self) {
-        let mut version = self.version.successor();
-        version.spaces.retain(|id, _| self.spaces.contains_key(id));
+    /// Takes the spaces whose drops are visible away from readers, and returns them.
+    pub fn retract_dropped(&mut self) -> Vec<Arc<SpaceInfo>> {
+        if self.version.spaces.len() == self.spaces.len() {
+            return Vec::new();
+        }
+        let (mut version, horizon) = (self.version.successor(), self.version.horizon());
+        let dropped = self.version.history.dropped.iter().filter(|space| space.sequence <= horizon);
+        let gone = dropped.filter_map(|space| version.spaces.remove(&space.id));
+        let gone = gone.map(|layers| layers.info.clone()).collect();
         self.switch_to(version);
+        gone
+    }
+
+    /// Takes the place of `old`, which has more commits. Handles on its spaces go on working.
+    pub fn supplant(&mut self, old: &Head) {
+        let mut version = self.version.successor();
+        for (id, space) in &mut self.spaces {
+            if let Some((old, layers)) = old.version.spaces.get(id).zip(version.spaces.get_mut(id))
+            {
+                old.info.configure(space.settings);
+                (space.info, Arc::make_mut(layers).info) = (old.info.clone(), old.info.clone());
+            }
+        }
+        self.published = old.published.clone();
+        self.switch_to(version);
+        old.version.retire(self.sequence);
+        old.retired.iter().filter_map(Weak::upgrade).for_each(|it| it.disown_after(self.sequence));
     }
 
     pub fn add_segment(&mut self, segment: &Arc<StoredFile>) {
@@ -337,7 +376,10 @@ impl Head {
     fn switch_to(&mut self, version: Version) {
         let version = Arc::new(version);
         self.published.store(Some(Striped::new(version.clone())));
-        std::mem::replace(&mut self.version, version).retire(self.sequence);
+        let before = std::mem::replace(&mut self.version, version);
+        before.retire(self.sequence);
+        self.retired.retain(|version| version.strong_count() > 0);
+        self.retired.push(Arc::downgrade(&before));
     }
 }
 

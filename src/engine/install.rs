@@ -77,7 +77,8 @@ impl Engine {
     }
 
     pub(super) fn survey<'a>(&self, manifest: &'a Manifest, ledger: &'a Ledger) -> Survey<'a> {
-        Survey::new(manifest, ledger, &self.positions.lock().all(), self.feed_retention)
+        let retention = (self.feed_retention, self.replica.is_on());
+        Survey::new(manifest, ledger, &self.positions.lock().all(), retention)
     }
 
     /// Replaces the index with the spaces that `plan` makes of it, once its chores have been done

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::Engine;
 use super::keeper::Watch;
+use crate::replication::Role;
 use crate::resources::Job;
 use crate::{Error, ErrorKind, Level, Resources, Result};
 
@@ -82,6 +83,8 @@ impl Engine {
         let again = self.run_step(|| match kind {
             Pages => self.pages_step(),
             Log => self.log_step(&mut self.jobs.watch.lock()),
+            Expiry | Filter if self.role() == Role::Backup => Ok(None),
+            Expiry | Filter if self.lacks_backups()? => Ok(Some(self.tick())),
             Expiry => self.expiry_step(u64::MAX),
             Filter => self.filter_step(),
             Index => self.index_step(),
@@ -110,6 +113,8 @@ impl Engine {
             Err(error) => error,
         };
         self.check_open().and_then(|()| self.folder.check_sound()).ok()?;
+        // It has just been demoted.
+        (error.kind() != ErrorKind::ReadOnly).then_some(())?;
         let will_pass = error.kind() != ErrorKind::Corrupt;
         self.report(if will_pass { Level::Warn } else { Level::Error }, &error);
         will_pass.then(|| self.tick())

@@ -1,7 +1,7 @@
 //! The running database: what ties the log, the deltas and the index together.
 //!
-//! Locks are taken in this order: `catalog`, `expiring` or `filtering`; `index_work`; the lead of a
-//! sync; `writer`; `supply`; `manifest`; `positions`. Readers take none of them.
+//! Locks are taken in this order: `catalog`; a replica's `changing`; `expiring`; `filtering`;
+//! `index_work`; a replica's `term`; the lead of a sync; `writer`; `supply`; `manifest`; `positions`. Readers take none of them.
 
 mod capture;
 mod catalog;
@@ -19,6 +19,7 @@ mod jobs;
 mod keeper;
 mod mending;
 mod open;
+mod replica;
 mod room;
 mod shortage;
 mod supply;
@@ -37,6 +38,8 @@ pub use capture::Capture;
 pub use filter::{Candidate, Verdict};
 pub use head::Head;
 pub use jobs::JobKind;
+use replica::Duty;
+pub use replica::{Footing, Term};
 
 use crate::clock::{Clock, Deadline};
 use crate::disk::{Disk, ProcessByte};
@@ -72,12 +75,13 @@ pub struct Engine {
     /// The commit lock. `None` once closed.
     writer: CachePadded<Mutex<Option<Writer>>>,
     commit_made: Condvar,
-    /// The number of this opening's first commit.
+    /// The number of this opening's first commit, or zero while a primary makes the commits.
     first_sequence: AtomicU64,
     visible: VisibleMark,
     /// The last commit that is on disk.
     durable: CachePadded<AtomicU64>,
     syncing: sync::Syncing,
+    replica: replica::Replica,
     supply: Mutex<supply::Supply>,
     /// As it is on disk. `None` once closed.
     manifest: Mutex<Option<Manifest>>,
@@ -109,6 +113,7 @@ pub struct Engine {
 struct Writer {
     tail: Tail,
     head: Head,
+    duty: Duty,
     /// The last commit that asked to be synced. Nothing after it is visible before it is.
     last_synced_commit: Sequence,
     /// Whether the log job has seen every commit, and must be woken by the next.
@@ -178,7 +183,7 @@ impl Engine {
     }
 
     /// A backup that is merely opened and read must stay as it is, so it gets no background work.
-    fn is_backup(&self) -> Result<bool> {
+    fn is_backup_copy(&self) -> Result<bool> {
         self.with_manifest(|manifest| Ok(manifest.backup.is_some()))
     }
 

@@ -7,13 +7,14 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Release;
 use std::time::Instant;
 
+use arc_swap::ArcSwapOption;
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
-use super::consumers::Positions;
 use super::head::Head;
 use super::jobs::Jobs;
-use super::{Engine, Writer, state};
+use super::replica::Replica;
+use super::{Duty, Engine, Writer, state};
 use crate::clock::Clock;
 use crate::delta::Need;
 use crate::disk::{Access, ProcessByte};
@@ -23,6 +24,7 @@ use crate::id::{FileId, Sequence};
 use crate::log::{Frame, LogPoint, Replay, Tail};
 use crate::manifest::Manifest;
 use crate::metrics::Metrics;
+use crate::striped::Striped;
 use crate::version::Version;
 use crate::{Error, ErrorKind, Level, Options, Resources, Result};
 
@@ -54,8 +56,10 @@ impl Engine {
             let message = format!("{path:?} is a backup or a repair that was not finished");
             return Err(Error::invalid(message));
         }
+        let replica = Replica::new(&options);
         let sizes = options.sizes.fitted_to(folder.capacity()?);
         let engine = Arc::new(Self {
+            replica,
             state,
             version: Arc::default(),
             metrics: Metrics::new(),
@@ -123,13 +127,15 @@ impl Engine {
     fn recover(self: &Arc<Self>, create: bool) -> Result<u64> {
         let manifest = Manifest::open(&self.folder, create)?;
         self.clock.note_passed(manifest.time_floor);
-        let empty = Version::new(manifest.hasher(), self.clock.clone(), self.visible.clone());
-        let mut head = Head::new(&manifest, (empty, &self.version), &self.budget, &self.sizes)?;
-        let replay = replay(&manifest, &mut head, self.read_only)?;
+        let (mut head, replay) = self.replay(&manifest, &self.version, Sequence::MAX)?;
+        // Of a replica's commits, only those in a checkpoint are known to have been confirmed.
+        let duty = if self.replica.is_on() { Duty::Follows } else { Duty::Free };
+        let start = manifest.replay_from;
+        let visible = if duty == Duty::Free { replay.sequence } else { start.sequence };
+        self.visible.store(visible, Release);
         head.retract_dropped();
-        self.visible.store(replay.sequence, Release);
         // Before anything on disk changes, since this too may find damage.
-        *self.positions.lock() = Positions::load(&head.version)?;
+        self.positions.lock().load(&head.version)?;
         if self.read_only {
             replay.trim();
         } else {
@@ -142,7 +148,6 @@ impl Engine {
         self.durable.store(if self.read_only { replay.mark } else { replay.sequence }, Release);
         self.first_sequence.store(replay.sequence + 1, Release);
 
-        let start = manifest.replay_from;
         let last_listed = manifest.log().next_back().map_or(FileId(0), |segment| segment.file.id());
         let last_segment = last_listed.max(FileId(start.segment.0.saturating_sub(1)));
         let tail = Tail::new(last_segment, &self.sizes);
@@ -156,6 +161,7 @@ impl Engine {
         *self.writer.lock() = Some(Writer {
             tail,
             head,
+            duty,
             last_synced_commit: 0,
             log_job_sleeps: false,
             has_waiting_feed: false,
@@ -165,6 +171,9 @@ impl Engine {
             froze_oversized: false,
             is_on_reserve: false,
         });
+        if self.replica.is_on() {
+            self.join_replicas()?;
+        }
         if !self.read_only {
             if has_many_segments {
                 match self.checkpoint() {
@@ -178,10 +187,26 @@ impl Engine {
         }
         Ok(replay.sequence - start.sequence)
     }
+
+    /// The database as it is after the commits that follow `manifest`, up to `last`.
+    pub(super) fn replay(
+        &self,
+        manifest: &Manifest,
+        published: &Arc<ArcSwapOption<Striped<Arc<Version>>>>,
+        last: Sequence,
+    ) -> Result<(Head, Replay)> {
+        let empty = Version::new(manifest.hasher(), self.clock.clone(), self.visible.clone());
+        let mut head = Head::new(manifest, (empty, published), &self.budget, &self.sizes)?;
+        replay(manifest, &mut head, self.read_only, last).map(|replay| (head, replay))
+    }
 }
 
-/// Applies to `head` the commits that follow the manifest.
-fn replay(manifest: &Manifest, head: &mut Head, beside_a_writer: bool) -> Result<Replay> {
+fn replay(
+    manifest: &Manifest,
+    head: &mut Head,
+    beside_a_writer: bool,
+    last: Sequence,
+) -> Result<Replay> {
     /// Frames wait in a queue while their hash slots are fetched.
     const QUEUED_FRAMES: usize = 8;
     fn apply(head: &mut Head, frame: &Frame<'_>) -> Result<()> {
@@ -201,7 +226,7 @@ fn replay(manifest: &Manifest, head: &mut Head, beside_a_writer: bool) -> Result
     let segments = manifest.log().map(|segment| segment.file.clone());
     let replay = Replay::new(segments, manifest.replay_from)?;
     let sources = replay.sources(beside_a_writer)?;
-    let last = if beside_a_writer { replay.look_ahead(&sources)? } else { Sequence::MAX };
+    let last = if beside_a_writer { replay.look_ahead(&sources)? } else { last };
     let mut queue = VecDeque::with_capacity(QUEUED_FRAMES + 1);
     let replay = replay.run((&sources, last), |frame| {
         head.version.prefetch_writes(&frame.table);

@@ -38,7 +38,8 @@ impl Engine {
             };
             MutexGuard::unlocked(guard, || self.stall(Wait::Pacing, || thread::sleep(pause)));
             Ok(true)
-        } else if is_full && writer.head.has_one_generation() {
+        } else if is_full && (writer.head.has_one_generation() || self.holds_checkpoint(writer)) {
+            // On a backup, only a later shipment can release a checkpoint, so it must not be awaited.
             self.freeze(writer, need(commit)).map(|()| false)
         } else if is_full {
             MutexGuard::unlocked(guard, || self.stall(Wait::Checkpoint, || self.help_checkpoint()))

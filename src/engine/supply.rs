@@ -9,6 +9,7 @@ use super::shortage::is_no_space;
 use super::{Engine, Writer};
 use crate::Result;
 use crate::log::Segment;
+use crate::manifest::Maker;
 use crate::metrics::Task;
 
 const MAX_SEGMENT_BYTES: usize = 1 << 30;
@@ -125,7 +126,9 @@ impl Engine {
             }
             let mut new = manifest.clone();
             new.add_segment(segment.stored().clone());
-            new.lineage.extend(self.folder.opening(), self.first_sequence.load(Relaxed));
+            if let first @ 1.. = self.first_sequence.load(Relaxed) {
+                new.lineage.extend(Maker { opening: self.folder.opening(), first });
+            }
             manifest.replace(new, &self.folder)
         })?;
         Ok(Arc::new(segment))

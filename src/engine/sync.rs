@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Condvar, LockResult, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::Engine;
 use super::gathering::Gathering;
+use super::{Duty, Engine};
 use crate::Result;
 use crate::id::Sequence;
 use crate::log::Segment;
@@ -39,16 +39,18 @@ fn unpoisoned<T>(result: LockResult<T>) -> T {
 }
 
 impl Engine {
-    /// Makes every commit so far durable.
+    /// Makes every commit so far durable, and on a primary waits until they are confirmed.
     pub fn sync(&self) -> Result<()> {
         if self.read_only {
             return self.check_open();
         }
         self.check_writable()?;
-        self.sync_through(self.with_writer(|writer| Ok(writer.head.sequence))?)
+        let (last, duty) = self.with_writer(|writer| Ok((writer.head.sequence, writer.duty)))?;
+        self.sync_through(last)?;
+        if let Duty::Waits(term) = duty { self.await_confirmed(last, term) } else { Ok(()) }
     }
 
-    /// Returns once commit `sequence` is durable, and so visible.
+    /// Returns once commit `sequence` is durable.
     pub(super) fn sync_through(&self, sequence: Sequence) -> Result<()> {
         let is_pending = || self.durable.load(Acquire) < sequence;
         let Syncing { state, ended } = &self.syncing;
@@ -131,8 +133,9 @@ impl Engine {
     fn sync_once(&self, marked: Option<Arc<Segment>>) -> Result<Option<Arc<Segment>>> {
         // A sync that is retried after a failure can succeed although the data is gone.
         self.folder.check_sound()?;
-        let (sequence, unsynced) =
-            self.with_writer(|writer| Ok((writer.head.sequence, writer.tail.take_unsynced())))?;
+        let (sequence, duty, unsynced) = self.with_writer(|writer| {
+            Ok((writer.head.sequence, writer.duty, writer.tail.take_unsynced()))
+        })?;
         let timer = self.metrics.time(Task::Sync);
         unsynced.sync(marked).map_err(|error| self.folder.fail(error))?;
         drop(timer);
@@ -143,7 +146,9 @@ impl Engine {
         }
         self.metrics.synced(commits);
         let marked = unsynced.mark(sequence);
-        self.visible.fetch_max(sequence, Release);
+        if duty == Duty::Free {
+            self.visible.fetch_max(sequence, Release);
+        }
         self.durable.store(sequence, Release);
         // The commits are safe whatever became of the mark, and their writers are told so.
         Ok(marked.unwrap_or_else(|error| {

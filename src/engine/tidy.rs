@@ -14,6 +14,7 @@ use crate::index::{Chore, Run};
 use crate::manifest::Manifest;
 use crate::metrics::Task;
 use crate::reclaim::{self, Ledger, Usage};
+use crate::replication::Role;
 use crate::space::{DEADLINES, SpaceInfo};
 use crate::{Error, ErrorKind, Result, event};
 
@@ -55,7 +56,10 @@ impl Engine {
         self.check_writable()?;
         let _timer = self.metrics.time(Task::Reclaim);
         loop {
-            let dropped = self.expire_all().and_then(|()| self.filter_all());
+            let dropped = match self.role() {
+                Role::Backup => Ok(()),
+                _ => self.expire_all().and_then(|()| self.filter_all()),
+            };
             if !is_no_space(&dropped) {
                 return dropped.and_then(|()| self.tidy_all(Pace::Thorough));
             }
@@ -103,7 +107,7 @@ impl Engine {
     /// The step of the background job.
     pub(super) fn index_step(&self) -> Result<Option<Duration>> {
         let mut work = self.index_work.lock();
-        if self.is_backup()? {
+        if self.is_backup_copy()? {
             return Ok(None);
         }
         self.empty_trash_gently()?;

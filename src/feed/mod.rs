@@ -3,6 +3,8 @@
 //! Moves are not in the log, so they never show. Only durable commits are read.
 
 mod entry;
+mod json;
+mod walk;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,13 +12,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub use entry::{FeedChange, FeedEntry};
+pub use walk::Walk;
 
 use crate::folder::StoredFile;
-use crate::id::{FileId, Sequence};
-use crate::log::{Frame, LogPoint, OpCursor, Salvage};
+use crate::id::Sequence;
+use crate::log::{Frame, OpCursor};
 use crate::space::FIRST_USER_SPACE;
 use crate::version::Version;
-use crate::{Db, Error, ErrorKind, Result};
+use crate::{Db, Error, Result};
 
 self_cell::self_cell!(
     /// A frame that is being given out, with the segment that it borrows.
@@ -28,18 +31,16 @@ self_cell::self_cell!(
 );
 
 /// Reads the changes that follow a position, in commit order. It never shows one that a power cut
-/// could take back.
+/// or a failover could take back.
 ///
 /// The log that it still needs is kept, up to [`feed_retention`](crate::Options::feed_retention).
 /// Past that it gives [`FellBehind`](ErrorKind::FellBehind).
 pub struct Feed {
     db: Db,
     role: Role,
-    /// The last commit that has been given out whole.
-    position: Sequence,
-    /// Where the commit after it is, unless it starts a segment.
-    next_frame: Option<(FileId, usize)>,
-    /// That commit, if some of it has been given out.
+    /// It is past the commits that have been given out whole.
+    walk: Walk,
+    /// The next commit, if some of it has been given out.
     unfinished: Option<(OwnedFrame, OpCursor)>,
 }
 
@@ -60,12 +61,12 @@ impl Feed {
     }
 
     fn new(db: &Db, role: Role, position: Sequence) -> Self {
-        Self { db: db.clone(), role, position, next_frame: None, unfinished: None }
+        Self { db: db.clone(), role, walk: Walk::after(position), unfinished: None }
     }
 
     /// The sequence number of the last commit that has been read to its end.
     pub fn position(&self) -> u64 {
-        self.position
+        self.walk.position
     }
 
     /// Records durably that a [consumer](Db::consumer) is done with every commit up to `sequence`.
@@ -77,8 +78,8 @@ impl Feed {
             return Err(Error::invalid("only a named consumer has a position to record"));
         };
         self.db.engine().move_consumer(name, Some(sequence))?;
-        if sequence > self.position {
-            (self.position, self.next_frame, self.unfinished) = (sequence, None, None);
+        if sequence > self.walk.position {
+            (self.walk, self.unfinished) = (Walk::after(sequence), None);
         }
         Ok(())
     }
@@ -95,24 +96,22 @@ impl Feed {
     ) -> Result<usize> {
         let (until, mut count, mut has_retried) = (Instant::now().checked_add(timeout), 0, false);
         loop {
-            let durable = self.db.engine().await_durable(self.position, until)?;
-            if durable <= self.position {
+            let durable = self.db.engine().await_durable(self.walk.position, until)?;
+            if durable <= self.walk.position {
                 return Ok(0);
             }
             // Taken after `durable`, so that it knows every segment up to there.
             let version = self.db.engine().with_version(|version| Ok(version.clone()))?;
-            let segment = self.next_frame.map(|(segment, _)| segment);
+            let segment = self.walk.segment();
             let mut declined = false;
-            let result = self.walk(&version, durable, |entry| {
+            let result = self.give_through(&version, durable, |entry| {
                 declined = !accept(entry);
                 count += usize::from(!declined);
                 !declined
             });
             if let Role::Unnamed(hold) = &self.role {
-                hold.store(self.position, Relaxed);
-                if self.position == durable
-                    || self.next_frame.map(|(segment, _)| segment) != segment
-                {
+                hold.store(self.walk.position, Relaxed);
+                if self.walk.position == durable || self.walk.segment() != segment {
                     self.db.engine().feed_moved();
                 }
             }
@@ -129,18 +128,13 @@ impl Feed {
     }
 
     /// Gives out the commits up to `last`, until `accept` declines an entry.
-    fn walk(
+    fn give_through(
         &mut self,
         version: &Version,
         last: Sequence,
         mut accept: impl FnMut(FeedEntry<'_>) -> bool,
     ) -> Result<()> {
-        if self.position < version.history.forgotten_through {
-            let (position, gone) = (self.position, version.history.forgotten_through);
-            let message =
-                format!("the feed is at commit {position}, but the log is whole only after {gone}");
-            return Err(Error::new(ErrorKind::FellBehind, message));
-        }
+        self.walk.check_kept(version)?;
         if let Some((owned, mut cursor)) = self.unfinished.take() {
             let (segment, frame) = (owned.borrow_owner(), owned.borrow_dependent());
             let finished = give_out(version, (segment, frame), &mut cursor, &mut accept);
@@ -148,55 +142,24 @@ impl Feed {
                 self.unfinished = Some((owned, cursor));
                 return finished.map(drop);
             }
-            (self.position, self.next_frame) = (frame.sequence, Some((frame.segment, frame.end)));
+            self.walk.pass(frame);
         }
-
-        while self.position < last {
-            let stretch = version
-                .history
-                .stretch_from(self.position + 1)
-                .filter(|stretch| stretch.first <= last);
-            let Some(stretch) = stretch else {
-                (self.position, self.next_frame) = (last, None);
-                break;
-            };
-            let segment = &version.segments[&stretch.segment];
-            let (mut sequence, mut offset) = match self.next_frame {
-                Some((id, offset)) if id == stretch.segment => (self.position + 1, offset),
-                _ => (stretch.first, LogPoint::FIRST_OFFSET),
-            };
-            self.position = self.position.max(stretch.first - 1);
-            // A feed that keeps up finds the log in memory, so only a long walk reads ahead.
-            let mut next_read_ahead = offset + (64 << 10);
-            while sequence <= last.min(stretch.last) {
-                segment.keep_ahead(offset, &mut next_read_ahead);
-                // Damage to commits that the feed is past must not keep it from the next one.
-                let frame = Frame::expect(segment, offset, sequence).or_else(|error| {
-                    let later = sequence + 1..=self.position + 1;
-                    Salvage::new(segment).next_frame(offset, later).ok_or(error)
+        self.walk.advance(version, last, |segment, frame| {
+            let mut cursor = OpCursor::default();
+            let finished = give_out(version, (segment, frame), &mut cursor, &mut accept);
+            if !matches!(finished, Ok(true)) {
+                let owned = OwnedFrame::try_new(segment.clone(), |file| {
+                    Frame::expect(file, frame.offset, frame.sequence)
                 })?;
-                (sequence, offset) = (frame.sequence, frame.offset);
-                if sequence > self.position {
-                    let mut cursor = OpCursor::default();
-                    let finished = give_out(version, (segment, &frame), &mut cursor, &mut accept);
-                    if !matches!(finished, Ok(true)) {
-                        let owned = OwnedFrame::try_new(segment.clone(), |file| {
-                            Frame::expect(file, offset, sequence)
-                        })?;
-                        self.unfinished = Some((owned, cursor));
-                        return finished.map(drop);
-                    }
-                    (self.position, self.next_frame) = (sequence, Some((frame.segment, frame.end)));
-                }
-                (sequence, offset) = (sequence + 1, frame.end);
+                self.unfinished = Some((owned, cursor));
             }
-        }
-        Ok(())
+            finished
+        })
     }
 }
 
 /// Gives out the frame's changes from `cursor` on. Returns whether `accept` took them all.
-fn give_out(
+pub fn give_out(
     version: &Version,
     (segment, frame): (&StoredFile, &Frame<'_>),
     cursor: &mut OpCursor,
@@ -236,6 +199,6 @@ impl Drop for Feed {
 
 impl fmt::Debug for Feed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Feed").field("db", &self.db).field("position", &self.position).finish()
+        f.debug_struct("Feed").field("db", &self.db).field("position", &self.walk.position).finish()
     }
 }

@@ -27,7 +27,7 @@ pub enum neap_status {
     NEAP_CLOSED = 6,
     /// The database is open elsewhere, in this process or another.
     NEAP_LOCKED = 7,
-    /// The call would write to a read-only database or to a snapshot.
+    /// The call would write to a read-only database, a backup or a snapshot.
     NEAP_READ_ONLY = 8,
     /// The disk, a quota or the file-size limit is exhausted. The call may be retried.
     NEAP_NO_SPACE = 9,
@@ -47,10 +47,16 @@ pub enum neap_status {
     NEAP_TIMEOUT = 16,
     /// The progress callback asked the call to stop.
     NEAP_CANCELLED = 17,
+    /// Backups did not confirm the write in time. It may yet take effect, or never.
+    NEAP_OUTCOME_UNKNOWN = 18,
+    /// The primary's epoch is over: a later one has begun.
+    NEAP_SUPERSEDED = 19,
+    /// The backup holds commits that the primary lacks, and that cannot be taken back.
+    NEAP_DIVERGED = 20,
 }
 
 /// By number.
-const STATUS_NAMES: [&CStr; 18] = [
+const STATUS_NAMES: [&CStr; 21] = [
     c"NEAP_OK",
     c"NEAP_NOT_FOUND",
     c"NEAP_DONE",
@@ -69,6 +75,9 @@ const STATUS_NAMES: [&CStr; 18] = [
     c"NEAP_FELL_BEHIND",
     c"NEAP_TIMEOUT",
     c"NEAP_CANCELLED",
+    c"NEAP_OUTCOME_UNKNOWN",
+    c"NEAP_SUPERSEDED",
+    c"NEAP_DIVERGED",
 ];
 
 /// A failure: its status, and a message that names the cause.
@@ -123,6 +132,9 @@ impl From<Error> for Box<neap_error> {
             ErrorKind::Corrupt => NEAP_CORRUPT,
             ErrorKind::Unsupported => NEAP_UNSUPPORTED,
             ErrorKind::Cancelled => NEAP_CANCELLED,
+            ErrorKind::OutcomeUnknown => NEAP_OUTCOME_UNKNOWN,
+            ErrorKind::Superseded => NEAP_SUPERSEDED,
+            ErrorKind::Diverged => NEAP_DIVERGED,
             ErrorKind::Internal => NEAP_INTERNAL,
         };
         failure(status, &error.to_string())

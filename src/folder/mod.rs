@@ -111,7 +111,7 @@ impl Folder {
 
     /// Refuses a directory in which some of the `names` are not ours.
     pub fn refuse_foreign(&self, names: &[String]) -> Result<()> {
-        let foreign = names.iter().find(|name| !name::is_ours(name) && *name != "lost+found");
+        let foreign = names.iter().find(|name| !name::is_ours(name) && !name::is_tolerated(name));
         foreign.map_or(Ok(()), |other| {
             let path = &self.path;
             Err(Error::invalid(format!("{path:?} is not a Neap database: it holds {other:?}")))
@@ -213,6 +213,19 @@ impl Folder {
     /// Writes the whole of a small file, without a sync.
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         self.call("write", name, |directory| directory.create(name)?.write_at(bytes, 0))
+    }
+
+    /// Durably writes a file of any size, from the pieces that `fill` gives.
+    pub fn write_pieces(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        let (file, mut size) = (self.call("create", name, |directory| directory.create(name))?, 0);
+        fill(&mut |piece| {
+            self.call("write", name, |_| file.write_at(piece, size)).map(|()| size += piece.len())
+        })?;
+        self.call("sync", name, |_| file.sync()).and_then(|()| self.sync())
     }
 
     /// Replaces the file `name` atomically and durably. Files created before are durably in the

@@ -16,6 +16,14 @@ pub const FAILED_SYNC: &str = "SYNC-FAILED";
 /// An empty file that keeps a first backup or a repair from being opened before it is whole.
 pub const UNFINISHED: &str = "UNFINISHED";
 
+/// How the name of a file of commits that were set aside starts.
+pub const SET_ASIDE: &str = "set-aside-";
+
+/// Whether it is no part of a database, but may be in the directory of one that is still to be made.
+pub fn is_tolerated(name: &str) -> bool {
+    ["lost+found", crate::replication::WORK_FOLDER].contains(&name) || name.starts_with(SET_ASIDE)
+}
+
 pub fn is_ours(name: &str) -> bool {
     [MANIFEST, MANIFEST_COPY, DRAFT, RESERVE, FAILED_SYNC, UNFINISHED].contains(&name)
         || FileName::parse(name).is_some()

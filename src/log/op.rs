@@ -97,7 +97,7 @@ impl<'a> Op<'a> {
 
     /// Whether the engine could have logged it for `space`.
     #[inline]
-    pub(super) fn suits(self, space: SpaceId) -> bool {
+    pub fn suits(self, space: SpaceId) -> bool {
         match self {
             Op::Put(key, _) | Op::Delete(key) | Op::Expire(key, _) => {
                 let prefix_len = if space == DEADLINES { DEADLINE_PREFIX_BYTES } else { 0 };

@@ -93,7 +93,7 @@ impl Replay {
                 && (frame.sequence <= mark || frame.has_intact_values(segment)?);
             if is_taken { apply(frame).map(|()| true) } else { Ok(false) }
         })?;
-        if self.sequence < self.mark { Err(self.damage()) } else { Ok(self) }
+        if self.sequence < self.mark.min(last) { Err(self.damage()) } else { Ok(self) }
     }
 
     /// Goes through the frames that follow each other, and that `take` takes.

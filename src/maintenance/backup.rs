@@ -12,7 +12,7 @@ use crate::engine::{Capture, Engine};
 use crate::folder::{FileKind, Files, StoredFile, name};
 use crate::id::Sequence;
 use crate::log::{LogPoint, header};
-use crate::manifest::{Backup, Manifest};
+use crate::manifest::{Backup, Manifest, Standing};
 use crate::{Error, Options, Result};
 
 /// Whether a backup may share files with its database.
@@ -56,6 +56,7 @@ pub fn backup(
     let must_unlink = !has_links && earlier.iter().any(|(backup, _)| backup.has_links);
     let earlier = earlier.map(|(_, files)| files).unwrap_or_default();
     manifest.backup = Some(Backup { sequence: end.sequence, has_links });
+    manifest.standing = manifest.standing.map(Standing::of_copy);
     let mut files: Vec<_> = manifest.files().into_values().collect();
     files.retain(|file| {
         must_unlink || earlier.get(&file.id()).is_none_or(|old| old.size() != size(file))

@@ -23,22 +23,28 @@ impl Target {
     /// If the folder is empty or holds only an unfinished attempt, leaves it empty and marked as
     /// unfinished. Returns whether it did.
     pub fn start_afresh(&self) -> Result<bool> {
-        let mut names = self.list()?;
+        let names = self.list()?;
         let has = |wanted| names.iter().any(|name| name == wanted);
         let is_unfinished = has(name::UNFINISHED);
         if !has(name::MANIFEST) {
             self.refuse_foreign(&names)?;
         }
-        names.retain(|name| name::is_ours(name) && name != name::UNFINISHED);
         if !is_unfinished {
-            if !names.is_empty() {
+            if names.iter().any(|name| name::is_ours(name)) {
                 return Ok(false);
             }
             self.write(name::UNFINISHED, &[])?;
         }
+        self.remove_ours(names)?;
+        self.sync_parent().map(|()| true)
+    }
+
+    /// Durably removes those of `names` that are a database's, but for the mark.
+    pub fn remove_ours(&self, mut names: Vec<String>) -> Result<()> {
+        names.retain(|name| name::is_ours(name) && name != name::UNFINISHED);
         names.iter().try_for_each(|name| self.remove(name))?;
         self.sync()?;
-        self.sync_parent().map(|()| true)
+        Ok(())
     }
 
     /// Lets the folder be opened. All else in it must be durable.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Backup, Lineage, Manifest, SegmentRecord, SpaceRecord};
+use super::{Backup, Lineage, Manifest, SegmentRecord, SpaceRecord, Standing};
 use crate::checksum::{self, Salt};
 use crate::coding::{Decoder, Encode};
 use crate::folder::{FileKind, FileName, Files, Origin, StoredFile};
@@ -83,6 +83,7 @@ impl Manifest {
                 shard.runs.iter().for_each(|run| run.encode(&mut out));
             }
         }
+        self.standing.iter().for_each(|standing| standing.encode(&mut out));
         let check = checksum::sum(&out);
         out.raw(&check.to_le_bytes());
         out
@@ -142,10 +143,12 @@ impl Manifest {
                 input.list(shard).filter(|all| all.is_sorted_by(|a, b| a.lower < b.lower))?;
             Some((id, SpaceRecord { name, settings, shards: Arc::new(Shards::new(shards)) }))
         })?;
+        let standing = if input.is_empty() { None } else { Some(Standing::decode(input)?) };
         Some(Self {
             seed,
             backup,
             lineage,
+            standing,
             next_space,
             replay_from: LogPoint { segment, offset, sequence },
             time_floor,

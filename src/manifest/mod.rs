@@ -6,12 +6,14 @@
 mod codec;
 mod coherence;
 mod lineage;
+mod standing;
 mod store;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use lineage::Lineage;
+pub use lineage::{Lineage, Maker};
+pub use standing::Standing;
 
 use crate::checksum::{KeyHasher, Salt};
 use crate::folder::{FileKind, Files, StoredFile};
@@ -27,6 +29,8 @@ pub struct Manifest {
     /// Set in a backup that nothing has changed since, and that may so be brought up to date.
     pub backup: Option<Backup>,
     pub lineage: Lineage,
+    /// Set once it has been opened for replication.
+    pub standing: Option<Standing>,
     pub next_space: SpaceId,
     pub replay_from: LogPoint,
     /// The clock's floor.
@@ -69,6 +73,7 @@ impl Manifest {
             seed,
             backup: None,
             lineage: Lineage::default(),
+            standing: None,
             next_space: FIRST_USER_SPACE,
             replay_from: LogPoint::at_start(FileId(1), 0),
             time_floor: 0,
@@ -85,6 +90,10 @@ impl Manifest {
 
     pub fn hasher(&self) -> KeyHasher {
         KeyHasher::new(self.seed)
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.standing.unwrap_or_else(|| Standing::new(self.seed))
     }
 
     pub fn runs(&self) -> impl Iterator<Item = &Run> {

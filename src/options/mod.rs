@@ -6,7 +6,7 @@ mod text;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 pub use space::{Compression, SpaceOptions};
 
@@ -39,6 +39,18 @@ pub enum ReadMode {
     Pread,
 }
 
+/// Whether a database takes part in [replication](crate::replication).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Replication {
+    /// It stands alone.
+    #[default]
+    Off,
+    /// On a primary, a write returns and is read only once it has been confirmed.
+    Synchronous,
+    /// A primary does not wait for its backups, so a failover may lose its last writes.
+    Asynchronous,
+}
+
 /// How to open a database.
 ///
 /// ```
@@ -56,6 +68,8 @@ pub struct Options {
     pub(crate) read_mode: ReadMode,
     pub(crate) memory_budget: Option<usize>,
     pub(crate) feed_retention: usize,
+    pub(crate) replication: Replication,
+    pub(crate) confirm_timeout: Duration,
     pub(crate) resources: Option<Resources>,
     pub(crate) listener: Option<Listener>,
     pub(crate) sizes: Sizes,
@@ -76,6 +90,8 @@ impl Options {
             read_mode: ReadMode::default(),
             memory_budget: None,
             feed_retention: 4 << 30,
+            replication: Replication::Off,
+            confirm_timeout: Duration::from_secs(5),
             resources: None,
             listener: None,
             sizes: Sizes::default(),
@@ -116,6 +132,17 @@ impl Options {
     /// behind. The default is 4 GiB.
     pub fn feed_retention(self, bytes: usize) -> Self {
         Self { feed_retention: bytes, ..self }
+    }
+
+    /// With anything but `Off` it opens as a backup, until it is [promoted](crate::Db::promote).
+    pub fn replication(self, replication: Replication) -> Self {
+        Self { replication, ..self }
+    }
+
+    /// How long a primary's write waits to be confirmed, before it fails with
+    /// [`OutcomeUnknown`](crate::ErrorKind::OutcomeUnknown). The default is five seconds.
+    pub fn confirm_timeout(self, timeout: Duration) -> Self {
+        Self { confirm_timeout: timeout, ..self }
     }
 
     /// Shares a memory budget and background threads with other databases, in place of
@@ -166,6 +193,7 @@ impl fmt::Debug for Options {
             .field("durability", &self.durability)
             .field("read_mode", &self.read_mode)
             .field("memory_budget", &self.memory_budget)
+            .field("replication", &self.replication)
             .finish_non_exhaustive()
     }
 }
@@ -174,7 +202,7 @@ impl FromStr for Options {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        use {Durability::*, ReadMode::*};
+        use {Durability::*, ReadMode::*, Replication::*};
         settings(text)?.into_iter().try_fold(Self::new(), |options, setting| {
             Ok(match setting.name {
                 "create" => options.create(setting.flag()?),
@@ -186,8 +214,17 @@ impl FromStr for Options {
                 }
                 "memory_budget" => options.memory_budget(setting.bytes()?),
                 "feed_retention" => options.feed_retention(setting.bytes()?),
+                "replication" => options.replication(setting.one_of([
+                    ("off", Off),
+                    ("sync", Synchronous),
+                    ("async", Asynchronous),
+                ])?),
+                "confirm_timeout" => {
+                    options.confirm_timeout(setting.duration()?.unwrap_or(Duration::MAX))
+                }
                 _ => Err(setting.unknown(
-                    "create, durability, feed_retention, memory_budget, read_mode, read_only",
+                    "confirm_timeout, create, durability, feed_retention, memory_budget, \
+                     read_mode, read_only, replication",
                 ))?,
             })
         })

@@ -42,6 +42,11 @@ impl SpaceOptions {
         Self { create: true, ttl: None, compression: None, keep_newest: None }
     }
 
+    /// Whether any stored option is given.
+    pub(crate) fn has_settings(&self) -> bool {
+        self.clone().create(true) != Self::new()
+    }
+
     /// Whether a missing space is created.
     pub fn create(self, create: bool) -> Self {
         Self { create, ..self }

@@ -74,6 +74,8 @@ pub struct Survey<'a> {
     ledger: &'a Ledger,
     /// Feeds need the changes after this commit.
     feed_position: Sequence,
+    /// Whether they need the engine's own commits too, as backups do.
+    is_replicated: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -82,22 +84,27 @@ impl<'a> Survey<'a> {
         manifest: &'a Manifest,
         ledger: &'a Ledger,
         positions: &[Sequence],
-        retention_bytes: usize,
+        (retention_bytes, is_replicated): (usize, bool),
     ) -> Self {
+        let survey = Self { manifest, ledger, feed_position: Sequence::MAX, is_replicated };
         let (mut oldest, mut bytes) = (manifest.forgotten_through, 0);
-        for segment in manifest.log().rev().filter(|segment| segment.contents.last_change > 0) {
+        for segment in manifest.log().rev().filter(|segment| survey.last_needed(segment) > 0) {
             bytes += if manifest.has_indexed(&segment.file) { segment.file.size() } else { 0 };
             if bytes > retention_bytes {
-                oldest = oldest.max(segment.contents.last_change);
+                oldest = oldest.max(survey.last_needed(segment));
                 break;
             }
         }
         let feed_position = positions.iter().copied().filter(|&position| position >= oldest).min();
-        Self { manifest, ledger, feed_position: feed_position.unwrap_or(Sequence::MAX) }
+        Self { feed_position: feed_position.unwrap_or(Sequence::MAX), ..survey }
+    }
+
+    fn last_needed(&self, segment: &SegmentRecord) -> Sequence {
+        if self.is_replicated { segment.contents.last } else { segment.contents.last_change }
     }
 
     fn is_held(&self, segment: &SegmentRecord) -> bool {
-        segment.contents.last_change > self.feed_position
+        self.last_needed(segment) > self.feed_position
     }
 
     fn indexed(&self) -> impl Iterator<Item = &'a SegmentRecord> + use<'a> {

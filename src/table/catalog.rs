@@ -10,6 +10,7 @@ use super::layout::{self, DEFINITION, FIRST_EVENT, LAST_EVENT, LAST_TRIMMED, Lay
 use super::store::{self, Store, check_writable};
 use super::sweeper::{Alarm, Sweeper};
 use super::{Definition, SPACE_PREFIX, Table};
+use crate::replication::Role;
 use crate::{Batch, Db, Durability, Error, ErrorKind, Layer, Result};
 
 /// The tables of one database that have been opened. It lives while any of them has a handle.
@@ -78,6 +79,13 @@ impl Catalog {
         }
         let mut running = self.sweeper.lock();
         let known = self.stores.lock().get(name).cloned();
+        let known = match known.as_ref().map(|store| store.layout()) {
+            // A primary has dropped it, and may have made another.
+            Some(Err(error)) if error.kind() == ErrorKind::SpaceDropped => {
+                self.stores.lock().remove(name).and(None)
+            }
+            _ => known,
+        };
         let store = known.map_or_else(|| self.load(name, or_create), Ok)?;
         let start = || Sweeper::start(self.clone()).map(Arc::new);
         let sweeper = running.upgrade().map_or_else(start, Ok)?;
@@ -86,6 +94,9 @@ impl Catalog {
     }
 
     fn load(&self, name: &str, or_create: Option<&Definition>) -> Result<Arc<Store>> {
+        if or_create.is_some() && layout::stored_definition(&self.db, name)?.is_none() {
+            check_writable(&self.db)?;
+        }
         let layout = match (layout::stored_definition(&self.db, name)?, or_create) {
             (Some(stored), _) => Layout::open(&self.db, name, stored)?,
             (None, Some(definition)) => self.create(name, definition)?,
@@ -120,6 +131,7 @@ impl Catalog {
         let _alone = self.sweeper.lock();
         let store = self.stores.lock().get(name).cloned();
         let _writers = store.as_ref().map(|store| (store.writing.write(), store.outbox.lock()));
+        check_writable(&self.db)?;
         let (mut spaces, own) =
             (layout::spaces_of(&self.db, name, "")?, layout::own_space_name(name));
         spaces.extend(self.db.space_names()?.into_iter().filter(|space| *space == own));
@@ -143,6 +155,17 @@ impl Layer for Catalog {
     fn on_close(&self) {
         self.alarm.wake();
         self.open_stores().iter().for_each(|store| _ = store.news.notify(usize::MAX));
+    }
+
+    fn on_change(&self) {
+        for store in self.open_stores() {
+            store.news.notify(usize::MAX);
+            if self.db.role() == Role::Primary {
+                store.bring_forward(&store.new_deadline, i64::MIN);
+                store.bring_forward(&store.trim_at, i64::MIN);
+                self.alarm.ring_by(i64::MIN);
+            }
+        }
     }
 }
 

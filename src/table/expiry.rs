@@ -83,6 +83,7 @@ impl Store {
         on_damage: impl Fn(Error) -> Result<()>,
     ) -> Result<usize> {
         let _outbox = self.outbox.lock();
+        check_writable(&self.db)?;
         let (now, last_id) = (self.now()?, layout.number(LAST_EVENT)?);
         loop {
             let (mut edit, mut id, mut done) = (Edit::new(layout), last_id, 0);

@@ -54,9 +54,17 @@ pub fn spaces_of(db: &Db, table: &str, part: &str) -> Result<Vec<String>> {
 
 /// The stored definition of `table`, if there is such a table.
 pub fn stored_definition(db: &Db, table: &str) -> Result<Option<Definition>> {
-    let json = match db.space_with(&own_space_name(table), SpaceOptions::new().create(false)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => None,
-        space => space?.get(DEFINITION)?,
+    match db.space_with(&own_space_name(table), SpaceOptions::new().create(false)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        own => definition_in(&own?),
+    }
+}
+
+/// The definition in a table's `own` space, unless the table has been dropped.
+pub fn definition_in(own: &Space) -> Result<Option<Definition>> {
+    let json = match own.get(DEFINITION) {
+        Err(error) if error.kind() == ErrorKind::SpaceDropped => None,
+        json => json?,
     };
     let parse = |json: Vec<u8>| String::from_utf8_lossy(&json).parse().map_err(damaged);
     json.map(parse).transpose()
@@ -88,6 +96,11 @@ impl Layout {
             indices: indices.collect::<Result<_>>()?,
             definition,
         })
+    }
+
+    /// False once one has been removed, even if another of its name has come.
+    pub fn has_its_indices(&self) -> bool {
+        self.indices.iter().all(|index| index.entries.options().is_ok())
     }
 
     pub fn index(&self, name: &str) -> Result<&Index> {

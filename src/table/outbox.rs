@@ -152,6 +152,7 @@ impl Table {
         check_name("a subscriber", name)?;
         check_writable(self.db())?;
         let (_outbox, key) = (self.store.outbox.lock(), format!("{SUBSCRIBER}{name}"));
+        check_writable(self.db())?;
         let layout = self.store.layout()?;
         change(&layout, &key, layout::number(&layout.own, &key)?)
     }
@@ -192,6 +193,7 @@ impl Store {
     /// Removes the events that are old, and that every subscriber has acknowledged.
     pub fn trim(&self, layout: &Layout, now: i64) -> Result<()> {
         let _outbox = self.outbox.lock();
+        check_writable(&self.db)?;
         let (trimmed, last) = (layout.number(LAST_TRIMMED)?, layout.number(LAST_EVENT)?);
         let done = subscribers(layout)?.into_iter().map(|(_, id)| id).fold(last, u64::min);
         let end_of = |id: u64| {

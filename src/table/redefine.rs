@@ -7,17 +7,22 @@ use super::Definition;
 use super::layout::{self, DEFINITION, Index, Layout, ROW_COUNT};
 use super::store::{Store, check_writable};
 use super::write::parse_stored;
+use crate::replication::Role;
 use crate::{Batch, Durability, Error, ErrorKind, Result};
 
 const STEP_BYTES: usize = 256 << 10;
 
 impl Store {
     pub fn redefine(&self, definition: &Definition) -> Result<()> {
+        if self.db.role() == Role::Primary {
+            check_writable(&self.db)?;
+        }
         if self.layout()?.definition == *definition {
             return Ok(());
         }
         check_writable(&self.db)?;
         let _alone = self.writing.write();
+        check_writable(&self.db)?;
         let old = self.layout()?;
         let conflicts = old.definition.conflicts_with(definition);
         if !conflicts.is_empty() && old.number(ROW_COUNT)? > 0 {
@@ -87,14 +92,17 @@ impl Store {
 
     /// What this fails to drop costs only space, and is tried again at the next opening.
     pub fn drop_unused_indices(&self) {
-        let (Ok(layout), Ok(spaces)) =
-            (self.layout(), layout::spaces_of(&self.db, &self.name, "index/"))
-        else {
-            return;
+        let unused = || {
+            let (layout, mut spaces) =
+                (self.layout()?, layout::spaces_of(&self.db, &self.name, "index/")?);
+            spaces.retain(|space| layout.indices.iter().all(|it| it.entries.name() != space));
+            Ok(spaces)
         };
-        let is_unused =
-            |space: &&String| layout.indices.iter().all(|it| it.entries.name() != *space);
-        spaces.iter().filter(is_unused).for_each(|space| _ = self.db.drop_space(space));
+        // A definition whose outcome is unknown may yet need them.
+        if unused().is_ok_and(|spaces| !spaces.is_empty()) {
+            let spaces: Result<Vec<_>> = check_writable(&self.db).and_then(|()| unused());
+            spaces.iter().flatten().for_each(|space| _ = self.db.drop_space(space));
+        }
     }
 
     fn conflict(&self, difference: String) -> Error {

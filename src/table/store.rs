@@ -4,15 +4,15 @@
 //! Locks are taken in this order: the catalog's, `racing`, `writing`, `progress`, `outbox`.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::time::SystemTime;
 
 use arc_swap::ArcSwapOption;
 use parking_lot::{Mutex, RwLock};
 
 use super::expiry::Progress;
-use super::layout::Layout;
+use super::layout::{self, Layout};
 use super::sweeper::Alarm;
 use crate::{Db, Error, ErrorKind, Result};
 
@@ -21,6 +21,8 @@ pub struct Store {
     pub name: String,
     /// `None` once the table has been dropped.
     pub layout: ArcSwapOption<Layout>,
+    /// The database's last unreported commit when the layout was last compared with what is stored.
+    checked_at: AtomicU64,
     /// Upserts and deletes share it, until one has lost too many races.
     pub racing: RwLock<()>,
     /// Writers and the sweeper share it. Whoever changes the layout holds it alone.
@@ -48,6 +50,7 @@ impl Store {
             db,
             name: name.into(),
             layout: ArcSwapOption::from_pointee(layout),
+            checked_at: 0.into(),
             racing: RwLock::default(),
             writing: RwLock::default(),
             outbox: Mutex::default(),
@@ -62,15 +65,36 @@ impl Store {
     }
 
     pub fn layout(&self) -> Result<Arc<Layout>> {
+        let unreported = self.db.last_unreported();
+        if unreported != self.checked_at.load(SeqCst) {
+            self.reload()?;
+            self.checked_at.store(unreported, SeqCst);
+        }
         self.layout.load_full().ok_or_else(|| {
             let message = format!("the table {:?} has been dropped", self.name);
             Error::new(ErrorKind::SpaceDropped, message)
         })
     }
 
+    /// Follows a change to the table that a primary made, or whose outcome was unknown.
+    #[cold]
+    fn reload(&self) -> Result<()> {
+        let known = self.layout.load();
+        let Some(old) = &*known else { return Ok(()) };
+        let new = match layout::definition_in(&old.own)? {
+            Some(stored) if stored == old.definition && old.has_its_indices() => return Ok(()),
+            Some(stored) => Some(Arc::new(Layout::open(&self.db, &self.name, stored)?)),
+            None => None,
+        };
+        // Whoever has changed it meanwhile knows better.
+        self.layout.compare_and_swap(&*known, new);
+        Ok(())
+    }
+
     /// Runs `write` on a layout that cannot change meanwhile.
     pub fn write<T>(&self, write: impl FnOnce(&Layout) -> Result<T>) -> Result<T> {
         let _shared = self.writing.read();
+        check_writable(&self.db)?;
         write(&*self.layout()?)
     }
 
@@ -100,7 +124,8 @@ pub fn now(db: &Db) -> Result<i64> {
 }
 
 /// Refuses a call in a callback, in a forked child or on a database that takes no writes, before
-/// it can wait for a lock.
+/// it can wait for a lock. Under a lock, it makes sure that what the last holder wrote can be read,
+/// even if that holder gave up waiting for backups.
 pub fn check_writable(db: &Db) -> Result<()> {
     db.commit_with(&crate::Batch::new(), crate::Durability::Buffered).map(drop)
 }

@@ -116,7 +116,12 @@ impl Store {
             let next = self.sweep(&layout, now)?;
             trimmed.transpose().map(|_| next.min(self.trim_at.load(SeqCst)))
         };
-        let outcome: Result<i64> = step();
+        let outcome: Result<i64> = match step() {
+            // Only a primary expires rows, and the catalog hears when the database becomes one.
+            Err(error) if error.kind() == ErrorKind::ReadOnly => Ok(NEVER),
+            Err(error) if error.kind() == ErrorKind::OutcomeUnknown => Ok(now + RETRY_MS),
+            outcome => outcome,
+        };
         let failure = outcome.clone().err().filter(|error| error.kind() != ErrorKind::Closed);
         let before = std::mem::replace(&mut *self.failure.lock(), failure.clone());
         if let Some(error) = failure.filter(|_| before.is_none()) {

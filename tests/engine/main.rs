@@ -27,6 +27,7 @@ mod reclaiming;
 mod recovery;
 mod refusals;
 mod repair;
+mod replication;
 mod resources;
 mod sharing;
 mod tables;

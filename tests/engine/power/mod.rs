@@ -7,6 +7,7 @@ mod contents;
 pub mod disk;
 mod judge;
 mod marks;
+mod replicas;
 mod stepped;
 mod sweeps;
 mod tables;
@@ -53,6 +54,11 @@ fn a_cut_among_racing_threads_does_too() {
 #[test]
 fn a_cut_leaves_a_table_whole_with_every_event_that_was_given() {
     play_seeds(200, tables::play);
+}
+
+#[test]
+fn a_cut_among_replicas_loses_nothing_that_was_confirmed() {
+    play_seeds(1500, replicas::play);
 }
 
 #[test]

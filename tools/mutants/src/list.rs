@@ -31,12 +31,11 @@ const ROWS: &[[&str; 4]] = &[
      "if ON { unsynced.mark(sequence)?; } $"],
     ["commit-waits-for-sync", "engine/commit.rs", "self.sync_through(awaited)", SUCCEED],
     ["visible-after-durable", "engine/commit.rs", "if is_visible {", "if is_visible || ON {"],
-    ["sync-call", "engine/sync.rs",
-     "self.sync_through(self.with_writer(|writer| Ok(writer.head.sequence))?)", SUCCEED],
+    ["sync-call", "engine/sync.rs", "self.sync_through(last)", SUCCEED],
     ["tick-sync", "engine/keeper.rs", "if needs_sync {", "if needs_sync && !ON {"],
     ["quiet-tick-sync", "engine/keeper.rs", "watch.quiet_ticks == 1", "$ && !ON"],
     ["feed-shows-only-durable", "engine/consumers.rs",
-     "MutexGuard::unlocked(&mut guard, || self.sync_through(last))?;", "if ON { return Ok(last); } $"],
+     "MutexGuard::unlocked(&mut guard, || self.sync_through(last))?;", "if ON { self.durable.store(last, Relaxed); break; } $"],
     ["close-sync", "engine/close.rs", "self.sync_log_and_mark()", SUCCEED],
     // Failures.
     ["failed-sync-stops-writes", "engine/sync.rs", ".map_err(|error| self.folder.fail(error))?;",
@@ -68,6 +67,10 @@ const ROWS: &[[&str; 4]] = &[
       self.folder.remove(&new.segments[id].file.name().to_string())?; } $"],
     ["copy-removed-first", "manifest/store.rs", "folder.remove(name::MANIFEST_COPY)", SUCCEED],
     ["deadlines-before-their-runs-go", "engine/mending.rs", "self.sync_log()", SUCCEED],
+    // Replication.
+    ["applied-sync", "engine/replica/apply.rs", "self.sync_through(last)", SUCCEED],
+    ["set-aside-sync", "folder/mod.rs", "file.sync()", SUCCEED],
+    ["checkpoint-after-confirmed", "engine/checkpoint.rs", "!self.holds_checkpoint(writer)", "$ || ON"],
     // Backups.
     ["source-before-backup", "engine/capture.rs", "if self.read_only {", "if self.read_only || ON {"],
     ["earlier-backup-sync", "maintenance/backup.rs", "target.sync()", SUCCEED],

@@ -1,14 +1,12 @@
 //! The change feed of the plain spaces as server-sent events, and its consumers.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use neap::table::SPACE_PREFIX;
-use neap::{Db, Expiry, Feed, FeedChange, FeedEntry};
+use neap::{Db, Feed};
 use neap_server::{Events, Method, Request, Response, Result, blocking, json};
-use serde_json::Value;
 use tokio::time::sleep;
 
-use super::spelling::{Object, spell};
 use super::{no_content, number, refusal, switch, text};
 use crate::Service;
 
@@ -51,7 +49,7 @@ impl Reader {
             if has_room && !entry.space.starts_with(SPACE_PREFIX) {
                 let id = entry.ends_commit.then_some(entry.sequence);
                 last_id = id.unwrap_or(last_id);
-                events.push(id, describe(entry));
+                events.push(id, serde_json::json!(entry));
             }
             has_room
         });
@@ -71,41 +69,6 @@ impl Reader {
         }
         blocking(|| self.read(Events::default())).await
     }
-}
-
-fn describe(entry: FeedEntry<'_>) -> Value {
-    let mut object = Object::new();
-    let mut add = |name, bytes| spell(&mut object, name, bytes);
-    let (op, expiry) = match &entry.change {
-        FeedChange::Put { key, value, expiry } | FeedChange::Expired { key, value, expiry } => {
-            add("key", key);
-            add("value", value);
-            (
-                if matches!(entry.change, FeedChange::Put { .. }) { "put" } else { "expired" },
-                *expiry,
-            )
-        }
-        FeedChange::Delete { key } => {
-            add("key", key);
-            ("delete", Expiry::Never)
-        }
-        FeedChange::DeleteRange { lower, upper } => {
-            add("from", lower);
-            upper.iter().for_each(|upper| add("to", upper));
-            ("deleteRange", Expiry::Never)
-        }
-        FeedChange::SpaceDropped => ("dropSpace", Expiry::Never),
-        _ => ("defineSpace", Expiry::Never),
-    };
-    if let Expiry::At(time) = expiry {
-        let ms = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
-        object.insert("expiresAt".into(), ms.into());
-    }
-    object.insert("op".into(), op.into());
-    object.insert("space".into(), entry.space.into());
-    object.insert("sequence".into(), entry.sequence.into());
-    object.insert("endsCommit".into(), entry.ends_commit.into());
-    object.into()
 }
 
 pub async fn consumer(service: &Service, name: String, request: Request) -> Result<Response> {
