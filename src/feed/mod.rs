@@ -34,7 +34,7 @@ self_cell::self_cell!(
 /// or a failover could take back.
 ///
 /// The log that it still needs is kept, up to [`feed_retention`](crate::Options::feed_retention).
-/// Past that it gives [`FellBehind`](ErrorKind::FellBehind).
+/// Past that it gives [`FellBehind`](crate::ErrorKind::FellBehind).
 pub struct Feed {
     db: Db,
     role: Role,

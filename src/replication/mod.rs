@@ -83,7 +83,7 @@ impl Db {
         self.engine().role()
     }
 
-    /// Where it stands.
+    /// Where it stands. A callback may not ask.
     pub fn replica(&self) -> Result<Replica> {
         let Footing { role, standing, last, visible, .. } = self.engine().footing()?;
         Ok(Replica {
@@ -131,7 +131,7 @@ impl Db {
 
     /// Has a backup take one or more whole shipments, and returns its last commit, which is durable.
     /// What it has already is skipped, so a shipment may come twice. One that leaves a gap is refused,
-    /// as is one of an epoch that is [over](crate::ErrorKind::Superseded).
+    /// as is one of an epoch that is [over](crate::ErrorKind::Superseded); those before it stay.
     ///
     /// Commits that a new primary lacks are first set aside, in a file in the database's directory.
     /// If readers have seen any of them, the error is [`Diverged`](crate::ErrorKind::Diverged).

@@ -57,8 +57,10 @@ impl Engine {
 
     pub fn footing(&self) -> Result<Footing> {
         self.check_open()?;
-        // A callback may be running inside a change of role.
-        let _steady = (!crate::in_callback()).then(|| self.replica.changing.lock());
+        if crate::in_callback() {
+            return Err(Error::invalid("a callback may not ask where a replica stands"));
+        }
+        let _steady = self.replica.changing.lock();
         self.current_footing()
     }
 

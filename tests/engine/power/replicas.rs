@@ -166,6 +166,16 @@ impl Cluster {
 
     fn check_view(&self, db: &Db) {
         let confirmed = db.replica().unwrap().confirmed;
-        assert!(contents(db) == self.history[confirmed as usize], "at commit {confirmed}");
+        let sizes = |contents: &Contents| -> Vec<_> {
+            contents.iter().map(|(name, entries)| (name.clone(), entries.len())).collect()
+        };
+        let (found, wanted) = (contents(db), &self.history[confirmed as usize]);
+        assert!(
+            found == *wanted,
+            "{:?} has {:?}, not {:?}",
+            db.replica(),
+            sizes(&found),
+            sizes(wanted)
+        );
     }
 }

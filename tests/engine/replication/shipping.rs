@@ -171,6 +171,7 @@ fn allocations_do_not_grow_with_the_commits_in_a_shipment() {
     let space = primary.space("s").unwrap();
     let mut allocations = |commits: usize| {
         (0..commits).for_each(|n| space.put(key(n), noise(n, 200)).unwrap());
+        primary.sync().unwrap();
         let count = allocations_in(|| {
             assert!(shipper.read(&mut shipment, Duration::ZERO).unwrap());
             backup.apply(&shipment).unwrap();

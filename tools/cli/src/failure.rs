@@ -14,7 +14,7 @@ Exit codes:
   0  Success, or the reader of the output has gone
   1  The key is absent
   2  The arguments are wrong
-  3  There is no such database or space
+  3  There is no such database, space or cluster
   4  The database is locked by another writer
   5  The database is damaged, or a repair lost keys
   6  The input is bad, or cannot be read
@@ -70,6 +70,14 @@ impl From<neap::Error> for Failure {
             _ => Code::Other,
         };
         Self::new(code, error)
+    }
+}
+
+impl From<neap_replication::Error> for Failure {
+    fn from(error: neap_replication::Error) -> Self {
+        error
+            .downcast::<neap::Error>()
+            .map_or_else(|other| Self::new(Code::Other, other), |own| (*own).into())
     }
 }
 

@@ -15,7 +15,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{dump, keys, load, maintenance, pack, residency, restore, serve, serve_file, stats};
+use commands::{
+    cluster, dump, keys, load, maintenance, pack, residency, restore, serve, serve_file, stats,
+};
 use failure::Result;
 
 /// Looks inside, moves, mends and serves Neap databases, and serves files by key.
@@ -46,6 +48,8 @@ enum Command {
     Reclaim(maintenance::Reclaim),
     Serve(Box<serve::Serve>),
     ServeFile(Box<serve_file::ServeFile>),
+    #[command(subcommand)]
+    Cluster(cluster::Cluster),
     Pack(pack::Pack),
     /// Print a shell's script for completing commands
     Completions {
@@ -73,6 +77,7 @@ impl Command {
             Self::Reclaim(command) => command.run(),
             Self::Serve(command) => command.run(),
             Self::ServeFile(command) => command.run(),
+            Self::Cluster(command) => command.run(),
             Self::Pack(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -4,12 +4,10 @@ use std::net::IpAddr;
 
 use hyper::Uri;
 use hyper::header::{self, HeaderValue};
-use subtle::ConstantTimeEq;
 
-use crate::{Body, Method, Refusal, Request, Response, Result, Settings, StatusCode};
+use crate::{Body, Door, Method, Refusal, Request, Response, Result, Settings, StatusCode};
 
 pub struct Access {
-    token: Option<String>,
     origins: Vec<String>,
     /// If only loopback guards the server, the names that it may be called by. Any other may be a
     /// site that has pointed its own name here, so that its pages count as of the same origin.
@@ -17,21 +15,14 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn new(settings: &Settings, ip: IpAddr, address: &str) -> Result<Self, String> {
-        let token = settings.token()?;
-        let is_unguarded = token.is_none() && !settings.no_token;
-        if is_unguarded && !ip.to_canonical().is_loopback() {
-            return Err(format!(
-                "{ip} is not a loopback address; give a token with --token-file or NEAP_TOKEN, \
-                 or serve anyone with --no-token"
-            ));
-        }
+    pub fn new(settings: &Settings, door: &Door, address: &str) -> Result<Self, String> {
+        let is_unguarded = !door.has_token() && !settings.no_token;
         let origins: Vec<_> =
             settings.allow_origin.iter().map(|text| origin(text)).collect::<Result<_, _>>()?;
         let names = origins.iter().filter_map(|origin| authority_of(origin));
         let names = names.chain([address, "localhost"]).map(|name| without_port(name).into());
         let host_names = is_unguarded.then(|| names.collect());
-        Ok(Self { token, origins, host_names })
+        Ok(Self { origins, host_names })
     }
 
     /// The request's origin, if that is one of those that were allowed.
@@ -56,7 +47,11 @@ impl Access {
         } else if request.head.method == Method::OPTIONS {
             return Ok(Some(preflight(request)));
         }
-        self.check_token(request).map(|()| None)
+        if request.server.door.admits(&request.head.headers) {
+            return Ok(None);
+        }
+        let refusal = Refusal::new(StatusCode::UNAUTHORIZED, "send the server's bearer token");
+        Err(refusal.with(header::WWW_AUTHENTICATE, "Bearer"))
     }
 
     fn check_host(&self, host: &str) -> Result<()> {
@@ -71,17 +66,6 @@ impl Access {
              see --allow-origin and --no-token"
         );
         Err(Refusal::new(StatusCode::FORBIDDEN, message))
-    }
-
-    fn check_token(&self, request: &Request) -> Result<()> {
-        let Some(token) = &self.token else { return Ok(()) };
-        let sent = request.header(header::AUTHORIZATION).and_then(|text| text.split_once(' '));
-        let sent = sent.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        if sent.is_some_and(|(_, sent)| sent.trim().as_bytes().ct_eq(token.as_bytes()).into()) {
-            return Ok(());
-        }
-        let refusal = Refusal::new(StatusCode::UNAUTHORIZED, "send the server's bearer token");
-        Err(refusal.with(header::WWW_AUTHENTICATE, "Bearer"))
     }
 
     /// Adds the headers that tell a browser what it may do with a response.

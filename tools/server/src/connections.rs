@@ -32,12 +32,12 @@ impl Server {
         &'static self,
         app: Arc<impl App>,
         workers: &Workers,
-        ready: impl FnOnce(&str),
+        ready: impl FnOnce(&str) -> io::Result<()>,
     ) -> io::Result<()> {
-        let listener = TcpListener::bind(self.address).await?;
+        let listener = TcpListener::bind(self.door.address).await?;
         let (mut terminate, mut interrupt) =
             (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        ready(&format!("{}://{}", self.scheme(), listener.local_addr()?));
+        ready(&format!("{}://{}", self.door.scheme(), listener.local_addr()?))?;
 
         let (room, stopping) = (Arc::new(Semaphore::new(connection_limit())), &self.stopping);
         let accepting = async {
@@ -90,7 +90,7 @@ impl Server {
         stream.set_nodelay(true)?;
         // The kernel ends a connection whose other end takes no bytes for this long.
         SockRef::from(&stream).set_tcp_user_timeout(Some(self.timeout))?;
-        match &self.tls {
+        match &self.door.tls {
             Some(tls) => {
                 let stream = tokio::select! {
                     stream = timeout(self.timeout, tls.accept(stream)) => stream??,

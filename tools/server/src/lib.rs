@@ -6,6 +6,7 @@
 mod access;
 mod body;
 mod connections;
+mod door;
 mod events;
 mod log;
 mod metrics;
@@ -16,24 +17,23 @@ mod waiting;
 mod workers;
 
 use std::io;
-use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use hyper::{Method, StatusCode, header};
 use tokio::sync::watch;
-use tokio_rustls::TlsAcceptor;
 
 use access::Access;
 pub use body::Body;
+pub use door::Door;
 pub use events::Events;
 use log::Log;
 pub use metrics::Metrics;
 use request::BodyLimits;
 pub use request::{Query, Request};
 pub use response::{JSON, Refusal, Response, Result, TEXT, json, respond};
-pub use settings::Settings;
+pub use settings::{Settings, read_token};
 pub use waiting::{Queue, blocking};
 use workers::Workers;
 
@@ -48,9 +48,8 @@ pub trait App: Send + Sync + 'static {
 }
 
 pub struct Server {
-    address: SocketAddr,
+    door: Door,
     access: Access,
-    tls: Option<TlsAcceptor>,
     timeout: Duration,
     bodies: BodyLimits,
     log: Option<Log>,
@@ -60,21 +59,12 @@ pub struct Server {
 }
 
 impl Server {
-    /// Checks the settings and reads the files that they name, but does not listen yet. An
-    /// `address` with no host, as in `:80`, means every IPv4 interface. A `log` of `-` is
-    /// standard output.
+    /// It does not listen yet. `address` is as for a [`Door`]. A `log` of `-` is standard output.
     pub fn new(settings: &Settings, address: &str, log: Option<&Path>) -> Result<Self, String> {
-        let full = if address.starts_with(':') { &format!("0.0.0.0{address}") } else { address };
-        let mut found = full
-            .to_socket_addrs()
-            .map_err(|cause| format!("the address {address:?} is not HOST:PORT: {cause}"))?
-            .collect::<Vec<_>>();
-        found.sort_by_key(SocketAddr::is_ipv6);
-        let address = *found.first().ok_or_else(|| format!("{address:?} names no address"))?;
+        let door = Door::new(settings, address, &[])?;
         Ok(Self {
-            address,
-            access: Access::new(settings, address.ip(), full)?,
-            tls: settings.tls()?,
+            access: Access::new(settings, &door, address)?,
+            door,
             timeout: Duration::from_secs(settings.client_timeout),
             bodies: BodyLimits::new(settings.max_body_mib << 20),
             log: log.map(Log::open).transpose()?,
@@ -83,21 +73,25 @@ impl Server {
         })
     }
 
+    pub fn door(&self) -> &Door {
+        &self.door
+    }
+
     pub fn metrics(&self) -> &Metrics {
         &self.metrics
     }
 
     /// Serves until SIGTERM or SIGINT, and then finishes the requests in hand. `ready` gets the
     /// server's URL once it listens.
-    pub fn run(self, app: Arc<impl App>, ready: impl FnOnce(&str)) -> io::Result<()> {
+    pub fn run(
+        self,
+        app: Arc<impl App>,
+        ready: impl FnOnce(&str) -> io::Result<()>,
+    ) -> io::Result<()> {
         let workers = Workers::start()?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         // Requests borrow it from now on, which costs them no shared count.
         runtime.block_on(Box::leak(Box::new(self)).accept(app, &workers, ready))
-    }
-
-    fn scheme(&self) -> &'static str {
-        if self.tls.is_some() { "https" } else { "http" }
     }
 
     /// Takes one request through everything that is not the app's.

@@ -73,8 +73,8 @@ impl Request {
 
     /// The server's URL as this client knows it, with no final slash.
     pub fn base_url(&self) -> String {
-        let own = self.server.address.to_string();
-        format!("{}://{}", self.server.scheme(), self.header(header::HOST).unwrap_or(&own))
+        let own = self.server.door.address.to_string();
+        format!("{}://{}", self.server.door.scheme(), self.header(header::HOST).unwrap_or(&own))
     }
 
     pub fn metrics(&self) -> &Metrics {

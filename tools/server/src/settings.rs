@@ -1,6 +1,6 @@
 //! The flags that every server takes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
 
@@ -41,31 +41,41 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(crate) fn token(&self) -> Result<Option<String>, String> {
-        let text = match (&self.token_file, env::var_os("NEAP_TOKEN")) {
-            (Some(path), _) => fs::read_to_string(path)
-                .map_err(|cause| format!("cannot read the token in {path:?}: {cause}"))?,
-            (None, Some(text)) => text.to_string_lossy().into_owned(),
-            (None, None) => return Ok(None),
-        };
-        let token = text.trim_start_matches('\u{FEFF}').trim();
-        if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err("the token must be one word of printable ASCII".into());
-        }
-        Ok(Some(token.into()))
+    pub fn token(&self) -> Result<Option<String>, String> {
+        read_token(self.token_file.as_deref())
     }
 
-    pub(crate) fn tls(&self) -> Result<Option<TlsAcceptor>, String> {
+    pub fn has_tls(&self) -> bool {
+        self.tls_cert.is_some()
+    }
+
+    pub(crate) fn tls(&self, protocols: &[&str]) -> Result<Option<TlsAcceptor>, String> {
         let (Some(chain), Some(key)) = (&self.tls_cert, &self.tls_key) else { return Ok(None) };
         let certificates = CertificateDer::pem_file_iter(chain)
             .and_then(Iterator::collect)
             .map_err(|cause| format!("cannot read the certificates in {chain:?}: {cause}"))?;
         let secret = PrivateKeyDer::from_pem_file(key)
             .map_err(|cause| format!("cannot read the private key in {key:?}: {cause}"))?;
-        let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+        let mut config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
             .with_safe_default_protocol_versions()
             .and_then(|config| config.with_no_client_auth().with_single_cert(certificates, secret))
             .map_err(|cause| format!("cannot use {chain:?} with {key:?}: {cause}"))?;
+        config.alpn_protocols = protocols.iter().map(|&name| name.into()).collect();
         Ok(Some(Arc::new(config).into()))
     }
+}
+
+/// The token in `file`, or else in the environment.
+pub fn read_token(file: Option<&Path>) -> Result<Option<String>, String> {
+    let text = match (file, env::var_os("NEAP_TOKEN")) {
+        (Some(path), _) => fs::read_to_string(path)
+            .map_err(|cause| format!("cannot read the token in {path:?}: {cause}"))?,
+        (None, Some(text)) => text.to_string_lossy().into_owned(),
+        (None, None) => return Ok(None),
+    };
+    let token = text.trim_start_matches('\u{FEFF}').trim();
+    if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err("the token must be one word of printable ASCII".into());
+    }
+    Ok(Some(token.into()))
 }

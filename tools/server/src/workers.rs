@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
 
-/// How many reads of one worker's may wait for the disk at once.
+/// How many calls of one worker's may wait for the disk at once.
 const BLOCKING_THREADS: usize = 32;
 /// Blocking work that outlasts the end by this much is cut off, as a kill would cut it off.
 const LAST_WAIT: Duration = Duration::from_secs(1);

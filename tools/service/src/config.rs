@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 
 use crate::statistics;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Config {
     pub address: Option<String>,
     /// Whether requests are logged to standard output.
@@ -30,6 +30,7 @@ pub struct Amqp {
     pub(crate) queue: String,
 }
 
+#[derive(Clone)]
 pub(crate) struct TableConfig {
     pub definition: Definition,
     pub metrics: Option<Metrics>,

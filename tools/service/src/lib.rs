@@ -4,6 +4,7 @@
 mod amqp;
 mod config;
 mod gauges;
+mod replicated;
 mod routes;
 mod statistics;
 mod tables;
@@ -17,6 +18,7 @@ use tokio::sync::watch;
 
 pub use config::{Amqp, Config};
 pub use gauges::Gauges;
+pub use replicated::Replicated;
 use statistics::Calls;
 use tables::Tables;
 
@@ -27,6 +29,7 @@ pub struct Service {
 }
 
 /// The threads that work beside the requests. Dropping it stops them.
+#[derive(Default)]
 pub struct Background {
     stop: watch::Sender<()>,
     threads: Vec<JoinHandle<()>>,
@@ -35,7 +38,16 @@ pub struct Background {
 impl Service {
     /// Opens every table of `db`, after those of `config` have been created or changed to fit it.
     pub fn open(db: Db, config: &Config, warn: fn(&str)) -> neap::Result<Self> {
-        let tables = Tables::new(db.clone(), config.amqp.is_some());
+        let service = Self::new(db, config);
+        service.configure(config, warn).map(|()| service)
+    }
+
+    fn new(db: Db, config: &Config) -> Self {
+        Self { tables: Tables::new(db.clone(), config.amqp.is_some()), db, calls: Calls::default() }
+    }
+
+    fn configure(&self, config: &Config, warn: fn(&str)) -> neap::Result<()> {
+        let Self { db, tables, .. } = self;
         for (name, table) in &config.tables {
             let stored = db.existing_table(name).and_then(|stored| stored.definition());
             tables.define(name, &table.definition)?;
@@ -47,13 +59,12 @@ impl Service {
                 tables.define(&statistics::table_name(name), &definition)?;
             }
         }
-        tables.open_the_rest()?;
-        Ok(Self { db, tables, calls: Calls::default() })
+        tables.open_the_rest()
     }
 
     /// Starts to keep the metrics tables and to publish expiries. `warn` hears what goes wrong.
     pub fn start(self: &Arc<Self>, config: Config, warn: fn(&str)) -> io::Result<Background> {
-        let mut background = Background { stop: watch::Sender::new(()), threads: Vec::new() };
+        let mut background = Background::default();
         if self.db.is_read_only() {
             return Ok(background);
         }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use neap::table::{Definition, Table};
-use neap::{Db, Result};
+use neap::{Db, ErrorKind, Result};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
 
@@ -19,14 +20,16 @@ pub struct Tables {
     open: RwLock<BTreeMap<String, (Table, Gate)>>,
     /// Keeps `open` in step with the database.
     changing: Mutex<()>,
+    /// The database's last unreported commit when `open` was last compared with it.
+    refreshed_at: AtomicU64,
     /// Has a permit once a table has been defined.
     pub defined: Notify,
 }
 
 impl Tables {
     pub fn new(db: Db, has_amqp: bool) -> Self {
-        let (open, changing, defined) = Default::default();
-        Self { db, has_amqp, open, changing, defined }
+        let (open, changing, refreshed_at, defined) = Default::default();
+        Self { db, has_amqp, open, changing, refreshed_at, defined }
     }
 
     pub fn get(&self, name: &str) -> Option<Table> {
@@ -39,6 +42,33 @@ impl Tables {
 
     pub fn all(&self) -> Vec<Table> {
         self.open.read().values().map(|(table, _)| table.clone()).collect()
+    }
+
+    /// Whether a primary may have made or dropped the table `name`, or with none any table.
+    pub fn may_be_stale(&self, name: Option<&str>) -> bool {
+        self.db.last_unreported() != self.refreshed_at.load(Relaxed)
+            && name.and_then(|name| self.get(name)).is_none_or(|table| is_dropped(&table))
+    }
+
+    /// Follows those changes. It writes nothing.
+    pub fn refresh(&self) -> Result<()> {
+        let unreported = self.db.last_unreported();
+        for name in self.db.table_names()? {
+            match self.db.existing_table(&name) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                table => self.insert(table?),
+            }
+        }
+        self.open.write().retain(|_, (table, _)| !is_dropped(table));
+        self.refreshed_at.store(unreported, Relaxed);
+        Ok(())
+    }
+
+    fn insert(&self, table: Table) {
+        let mut open = self.open.write();
+        if open.get(table.name()).is_none_or(|(known, _)| is_dropped(known)) {
+            open.insert(table.name().into(), (table, Gate::default()));
+        }
     }
 
     pub fn open_the_rest(&self) -> Result<()> {
@@ -56,7 +86,7 @@ impl Tables {
         let _changing = self.changing.lock();
         let outcome = self.db.drop_table(name);
         // A failure may come after the table has gone.
-        let gone = self.get(name).filter(|table| table.definition().is_err());
+        let gone = self.get(name).filter(is_dropped);
         gone.inspect(|_| _ = self.open.write().remove(name));
         outcome
     }
@@ -70,7 +100,7 @@ impl Tables {
     }
 
     fn admit(&self, table: Table) -> Result<()> {
-        self.open.write().entry(table.name().into()).or_insert((table.clone(), Gate::default()));
+        self.insert(table.clone());
         if self.db.is_read_only() {
             return Ok(());
         }
@@ -79,12 +109,16 @@ impl Tables {
             table.subscribe(amqp::SUBSCRIBER)?;
             self.defined.notify_one();
         }
-        if self.get(statistics::SYSTEM_TABLE).is_none() {
+        if self.get(statistics::SYSTEM_TABLE).is_none_or(|table| is_dropped(&table)) {
             let definition = statistics::system_definition();
             self.admit(self.db.table(statistics::SYSTEM_TABLE, &definition)?)?;
         }
         Ok(())
     }
+}
+
+fn is_dropped(table: &Table) -> bool {
+    table.definition().is_err_and(|error| error.kind() == ErrorKind::SpaceDropped)
 }
 
 /// An expiry as its receivers get it.

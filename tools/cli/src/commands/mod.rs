@@ -1,5 +1,6 @@
 //! Each command's arguments, whose doc comments are its help, and what it does.
 
+pub mod cluster;
 pub mod dump;
 pub mod keys;
 pub mod load;

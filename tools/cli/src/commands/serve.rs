@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use clap::{Args, ValueHint};
 use neap::Db;
+use neap::replication::Role;
+use neap_replication::Node;
 use neap_server::{Server, Settings};
-use neap_service::{Config, Gauges, Service};
+use neap_service::{Config, Gauges, Replicated, Service};
 
 use crate::database::Database;
 use crate::failure::{Code, Failure, Result};
@@ -35,6 +37,8 @@ pub struct Serve {
     log: Option<PathBuf>,
     #[command(flatten)]
     server: Settings,
+    #[command(flatten)]
+    replication: neap_replication::Settings,
 }
 
 impl Serve {
@@ -46,25 +50,53 @@ impl Serve {
         let log = self.log.as_deref().or(config.logs.then_some(Path::new("-")));
         let server = Server::new(&self.server, &address, log).map_err(usage)?;
 
+        let plan = self
+            .replication
+            .plan(&self.server, server.door())
+            .map_err(|cause| usage(cause.to_string()))?;
+
         let options = self.database.options.on_event(|event| {
             if event.level <= neap::Level::Warn {
                 output::warn(event.message);
             }
         });
-        let db = Db::open(&self.database.dir, options)?;
-        server.metrics().include(db.metrics()?);
-        let service = Arc::new(Service::open(db.clone(), &config, output::warn)?);
-        server.metrics().include(Gauges::new(service.clone()));
-        let failed =
-            |doing: &str, cause| Failure::new(Code::Other, format!("cannot {doing}: {cause}"));
-        let background =
-            service.start(config, output::warn).map_err(|cause| failed("start a thread", cause))?;
-        let ready = |url: &str| output::warn(&format!("Serving {:?} at {url}", self.database.dir));
-        server
-            .run(service, ready)
-            .map_err(|cause| failed(&format!("listen at {address}"), cause))?;
+        let dir = &self.database.dir;
+        let announce = |url: &str| output::warn(&format!("Serving {dir:?} at {url}"));
+        let no_thread =
+            |cause| Failure::new(Code::Other, format!("cannot start a thread: {cause}"));
+        let no_server =
+            |cause| Failure::new(Code::Other, format!("cannot serve at {address}: {cause}"));
+        let Some(plan) = plan else {
+            let db = Db::open(dir, options)?;
+            if db.role() != Role::Alone {
+                return Err(usage(
+                    "to replicate, give --replication-addr, --follow or --etcd".into(),
+                ));
+            }
+            server.metrics().include(db.metrics()?);
+            let service = Arc::new(Service::open(db.clone(), &config, output::warn)?);
+            server.metrics().include(Gauges::new(service.clone()));
+            let background = service.start(config, output::warn).map_err(no_thread)?;
+            server
+                .run(service, |url| {
+                    announce(url);
+                    Ok(())
+                })
+                .map_err(no_server)?;
+            drop(background);
+            return Ok(db.close()?);
+        };
+
+        let node = Node::open(dir, options, plan, output::warn)?;
+        let service = Replicated::new(node.clone(), config);
+        server.metrics().include(service.metrics());
+        let background = service.start(output::warn).map_err(no_thread)?;
+        let ready = |url: &str| node.start(url).map(|()| announce(url)).map_err(io::Error::other);
+        let served = server.run(service, ready).map_err(no_server);
+        // First, so that no thread of the service still waits for a backup.
+        let stopped = node.stop();
         drop(background);
-        Ok(db.close()?)
+        served.and(Ok(stopped?))
     }
 }
 

@@ -102,9 +102,13 @@ impl ServeFile {
         };
         server.metrics().include(catalog.metrics().map_err(failed)?);
         let app = Arc::new(FileServer::new(catalog));
-        server.run(app.clone(), |url| output::warn(&format!("Serving {keys} at {url}"))).map_err(
-            |cause| Failure::new(Code::Other, format!("cannot listen at {address}: {cause}")),
-        )?;
+        let ready = |url: &str| {
+            output::warn(&format!("Serving {keys} at {url}"));
+            Ok(())
+        };
+        server.run(app.clone(), ready).map_err(|cause| {
+            Failure::new(Code::Other, format!("cannot listen at {address}: {cause}"))
+        })?;
         app.catalog.close().map_err(failed)
     }
 

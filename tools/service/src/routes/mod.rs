@@ -12,8 +12,9 @@ use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
 use neap::ErrorKind;
+use neap_replication::Report;
 use neap_server::{
-    App, Query, Refusal, Request, Response, Result, StatusCode, TEXT, json, respond,
+    App, Query, Refusal, Request, Response, Result, StatusCode, TEXT, blocking, json, respond,
 };
 use percent_encoding::percent_decode_str;
 
@@ -23,7 +24,7 @@ static OPENAPI: LazyLock<serde_json::Value> = LazyLock::new(|| {
     serde_saphyr::from_str(include_str!("../../../../docs/openapi.yaml")).expect("a test reads it")
 });
 
-const READS: &str = "GET, HEAD";
+pub const READS: &str = "GET, HEAD";
 
 impl App for Service {
     async fn answer(self: &Arc<Self>, request: Request) -> Result<Response> {
@@ -33,7 +34,7 @@ impl App for Service {
 }
 
 impl Service {
-    async fn route(self: &Arc<Self>, path: &str, request: Request) -> Result<Response> {
+    pub(crate) async fn route(self: &Arc<Self>, path: &str, request: Request) -> Result<Response> {
         // A key is any bytes, with slashes too.
         if let ["", "spaces", space, "keys", key] = path.splitn(5, '/').collect::<Vec<_>>()[..] {
             let key = percent_decode_str(key).collect();
@@ -43,7 +44,14 @@ impl Service {
         let path = if path.starts_with("/spaces/") { path } else { path.trim_end_matches('/') };
         let names = path.split('/').skip(1).map(name);
         let names = names.collect::<Result<Vec<_>>>()?;
-        match names.iter().map(|name| &**name).collect::<Vec<_>>()[..] {
+        let names: Vec<_> = names.iter().map(|name| &**name).collect();
+        if matches!(names[..], [] | ["tables", ..] | ["metrics"])
+            && self.tables.may_be_stale(names.get(1).copied())
+        {
+            let service = self.clone();
+            blocking(move || service.tables.refresh().map_err(refusal)).await?;
+        }
+        match names[..] {
             [] | ["tables"] => request.allow(READS).and_then(|()| tables::list(self)),
             ["tables", table, ref rest @ ..] => {
                 // BingoDB has one status for whatever the client got wrong.
@@ -63,6 +71,10 @@ impl Service {
             ["changes"] => changes::follow(self, request).await,
             ["consumers"] => request.allow(READS).and_then(|()| positions(self.db.consumers())),
             ["consumers", consumer] => changes::consumer(self, consumer.into(), request).await,
+            ["replication"] => {
+                request.allow(READS)?;
+                json(&Report::of(&self.db, &request.base_url()).map_err(refusal)?)
+            }
             ["ping"] => request.allow(READS).map(|()| respond(TEXT, b"pong".to_vec())),
             ["version"] => {
                 request.allow(READS)?;
@@ -147,7 +159,7 @@ fn switch(query: &Query, name: &str, default: bool) -> Result<bool> {
     }
 }
 
-fn refusal(error: neap::Error) -> Refusal {
+pub fn refusal(error: neap::Error) -> Refusal {
     let status = match error.kind() {
         ErrorKind::InvalidArgument => StatusCode::BAD_REQUEST,
         ErrorKind::NotFound | ErrorKind::SpaceDropped => StatusCode::NOT_FOUND,
@@ -155,6 +167,7 @@ fn refusal(error: neap::Error) -> Refusal {
         ErrorKind::ReadOnly => StatusCode::FORBIDDEN,
         ErrorKind::FellBehind => StatusCode::GONE,
         ErrorKind::NoSpace => StatusCode::INSUFFICIENT_STORAGE,
+        ErrorKind::OutcomeUnknown => StatusCode::GATEWAY_TIMEOUT,
         ErrorKind::Closed => StatusCode::SERVICE_UNAVAILABLE,
         _ => return Refusal::internal(error),
     };
