@@ -21,29 +21,36 @@
 //    that lists what is allowed.
 // 5. Closing is separate from freeing. neap_close wakes blocked calls, waits for running writes,
 //    syncs, releases the directory, and may be repeated. After it, calls on the database and on its
-//    spaces, tables, iterators, snapshots, transactions and feeds return NEAP_CLOSED, and bytes
-//    already given stay valid. Handles can be freed in any order, and a batch or a transaction keeps
-//    its spaces alive. Freeing NULL does nothing. Freeing an open database closes it.
+//    spaces, tables, iterators, snapshots, transactions, feeds and shippers return NEAP_CLOSED,
+//    and bytes already given stay valid. Handles can be freed in any order, and a batch or a
+//    transaction keeps its spaces alive. Freeing NULL does nothing. Freeing an open database closes
+//    it.
 // 6. Threads may share databases, spaces, tables, snapshots, pinned values and resources, and
-//    neap_close may race any call. A batch, an iterator, a transaction, a feed or a configuration has
-//    one user at a time, on any thread. No handle may be freed while another call is using it.
+//    neap_close may race any call. A batch, an iterator, a transaction, a feed, a shipper or a
+//    configuration has one user at a time, on any thread. No handle may be freed while another call
+//    is using it.
 // 7. A callback must return: no exception, no longjmp. It may read and free handles. Writing,
-//    syncing, closing, reclaiming, asking for usage, reading a feed or expiries, opening a table and
-//    changing a filter get NEAP_INVALID_ARGUMENT there. These calls may run a callback on the calling
-//    thread:
-//      Event     neap_open_with, neap_checkpoint, neap_settle, neap_reclaim, neap_close and
-//                neap_db_free. Background threads run it too.
+//    syncing, closing, reclaiming, asking for usage, reading a feed or expiries, opening a table,
+//    changing a filter, opening or reading a shipper, and every neap_replica_ call get
+//    NEAP_INVALID_ARGUMENT there. These calls may run a callback on the calling thread:
+//      Event     neap_open_with, neap_checkpoint, neap_settle, neap_reclaim, neap_close,
+//                neap_db_free, neap_replica_promote and neap_replica_apply. Background threads run
+//                it too.
 //      Merge     neap_merge, neap_merge_and_get and neap_commit, for NEAP_MERGE_CUSTOM.
 //      Filter    neap_reclaim. Background threads run it too.
 //      Release   neap_space_set_merge_operator, neap_space_set_filter, neap_space_remove_filter,
-//                neap_space_drop, neap_close, neap_db_free, and whatever runs the two above.
+//                neap_space_drop, neap_close, neap_db_free, and whatever runs the two above. Also those
+//                that can make a replicated drop visible: neap_replica_promote, neap_replica_demote,
+//                neap_replica_apply, neap_replica_confirm and neap_shipper_open.
 //      Progress  neap_verify, neap_backup and neap_repair. It has none of those limits.
 //    No other call does: no read, and no write but a custom merge.
 // 8. In a forked child the parent's databases are closed, and closing or freeing them touches no
 //    file and releases no context. The child may open databases of its own.
 // 9. No panic crosses the boundary: it becomes NEAP_INTERNAL, and the database stops taking writes.
 //    Neap prints nothing and installs no signal handler.
-// 10. Within one SONAME the ABI only grows. Only neap_* symbols are exported.
+// 10. Within one SONAME the ABI only grows. Only neap_* symbols are exported. A call that fills a
+//    struct which may grow takes its size, as you compiled it: the library writes no more than
+//    that, and zeroes any fields that are newer than it is.
 
 #ifndef NEAP_H
 #define NEAP_H
@@ -104,6 +111,9 @@
 
 // The most documents in one page, and the most upserts in one call.
 #define NEAP_MAX_PAGE_DOCUMENTS 10000
+
+// The greatest epoch of replication: 2 to the power of 47.
+#define NEAP_MAX_EPOCH 140737488355328
 
 // Lets a range delete take an empty upper bound, and so reach to the end of the space.
 #define NEAP_DELETE_TO_END 1
@@ -180,6 +190,9 @@
 // Marks the last entry of a commit in a feed.
 #define NEAP_FEED_ENDS_COMMIT 1
 
+// Marks a replica that has been the primary of its latest epoch.
+#define NEAP_REPLICA_HAS_LED 1
+
 // Has a scan of a table go from the greatest key down.
 #define NEAP_TABLE_BACKWARD 1
 
@@ -220,13 +233,13 @@ enum neap_status
   NEAP_BUFFER_TOO_SMALL = 3,
   // A condition of the commit does not hold, and nothing was changed. No error is set.
   NEAP_CONFLICT = 4,
-  // The call was refused as it stands, and changed nothing.
+  // The call was refused as it stands, and changed nothing unless it says otherwise.
   NEAP_INVALID_ARGUMENT = 5,
   // The database has been closed, or was opened by the parent of this process.
   NEAP_CLOSED = 6,
   // The database is open elsewhere, in this process or another.
   NEAP_LOCKED = 7,
-  // The call would write to a read-only database or to a snapshot.
+  // The call would write to a read-only database, a backup or a snapshot.
   NEAP_READ_ONLY = 8,
   // The disk, a quota or the file-size limit is exhausted. The call may be retried.
   NEAP_NO_SPACE = 9,
@@ -240,12 +253,18 @@ enum neap_status
   NEAP_INTERNAL = 13,
   // The key space or table has been dropped.
   NEAP_SPACE_DROPPED = 14,
-  // The changes that a feed, or the expiries that a table, would give next are no longer kept.
+  // What a feed, a shipper or a table's expiries would give next is no longer kept.
   NEAP_FELL_BEHIND = 15,
-  // There was no change or expiry to give in the time allowed. No error is set.
+  // There was no change, shipment or expiry to give in the time allowed. No error is set.
   NEAP_TIMEOUT = 16,
   // The progress callback asked the call to stop.
   NEAP_CANCELLED = 17,
+  // Backups did not confirm the write in time. It may yet take effect, or never.
+  NEAP_OUTCOME_UNKNOWN = 18,
+  // The primary's epoch is over: a later one has begun.
+  NEAP_SUPERSEDED = 19,
+  // The backup holds commits that the primary lacks, and that cannot be taken back.
+  NEAP_DIVERGED = 20,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -275,6 +294,27 @@ enum neap_level
 typedef enum neap_level neap_level;
 #else
 typedef int32_t neap_level;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a database is to the others.
+enum neap_role
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // It was opened with replication=off, or read-only.
+  NEAP_ROLE_ALONE = 0,
+  // It takes writes, and ships them.
+  NEAP_ROLE_PRIMARY = 1,
+  // It takes only what a primary ships.
+  NEAP_ROLE_BACKUP = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum neap_role neap_role;
+#else
+typedef int32_t neap_role;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -319,6 +359,10 @@ typedef struct neap_resources neap_resources;
 // A database's metrics as they were at one moment.
 typedef struct neap_samples neap_samples;
 
+// Makes the shipments that one backup needs, for as long as its database stays the primary. The
+// log that it still needs is kept, up to the option feed_retention.
+typedef struct neap_shipper neap_shipper;
+
 // A database as it was at one moment, across all its spaces.
 typedef struct neap_snapshot neap_snapshot;
 
@@ -345,7 +389,7 @@ typedef struct neap_transaction neap_transaction;
 typedef void (*neap_event_callback)(void *context, neap_level level, const char *message);
 
 // Bytes on disk. What a write replaces is found in the background, and counts as live until then.
-// After neap_reclaim the figures are exact.
+// After neap_reclaim the figures are exact. It may grow; see convention 10.
 typedef struct {
   // Current keys and values, with their share of the index and of the log's framing.
   uint64_t live_bytes;
@@ -443,6 +487,24 @@ typedef struct {
   // is NEAP_EXPIRY_NEVER or NEAP_EXPIRY_AT.
   neap_packed_change change;
 } neap_feed_entry;
+
+// Where a database stands in replication. It may grow; see convention 10.
+typedef struct {
+  neap_role role;
+  // NEAP_REPLICA_HAS_LED or 0. Later versions add flags.
+  uint32_t flags;
+  // What all replicas of one database have in common. An empty one takes its primary's.
+  uint64_t database;
+  // What tells it from the other replicas. A copy gets a new one when it first opens as one.
+  uint64_t node;
+  // The latest epoch that it has led or followed, or 0.
+  uint64_t epoch;
+  // The last commit in its log.
+  uint64_t sequence;
+  // The last commit that its readers see. After opening, that is its last checkpoint's until it
+  // learns more.
+  uint64_t confirmed;
+} neap_replica;
 
 // One JSON document, in UTF-8 and on one line.
 typedef struct {
@@ -543,15 +605,20 @@ void neap_resources_free(neap_resources *resources);
 // something else is refused. Only one opener at a time may write; another gets NEAP_LOCKED. Any
 // number may read beside it. The options, with the default first:
 //
+//   confirm_timeout=5s          How long a primary's write waits to be confirmed before it ends
+//                               with NEAP_OUTCOME_UNKNOWN, in ms, s, m, h or d; or none.
 //   create=true|false           With false, a missing database is NEAP_NOT_FOUND.
 //   durability=synced|buffered  When a write returns, it is on disk; or it survives the death of
 //                               the process, and is on disk within a second or at neap_sync.
-//   feed_retention=4GiB         The most log to keep for a feed that lags.
+//   feed_retention=4GiB         The most log to keep for a feed or a shipper that lags.
 //   memory_budget=256MiB        The most heap to use, in B, KiB, MiB or GiB.
 //   read_mode=mapped|pread      With pread, reads are slower, but a media error is NEAP_IO rather
 //                               than SIGBUS.
 //   read_only=false|true        With true, nothing on disk is created or changed, and the
 //                               database is seen as it was at one moment of opening.
+//   replication=off|sync|async  With sync or async, it opens as a backup; see neap_replica_promote.
+//                               With sync, a write returns and is seen only once it is confirmed.
+//                               With async it does not wait, and a failover may lose it.
 neap_status neap_open(const char *path, const char *options, neap_db **db, neap_error **err);
 
 // As neap_open, with a configuration, which may be NULL.
@@ -635,11 +702,12 @@ neap_status neap_space_drop(neap_db *db, const char *name, neap_error **err);
 // Frees the handle. The space and its data stay.
 void neap_space_free(neap_space *space);
 
-// Gives the usage of all the database's files but the manifest and its copy.
-neap_status neap_db_usage(neap_db *db, neap_usage *usage, neap_error **err);
+// Gives the usage of all the database's files but the manifest and its copy. `size` is
+// `sizeof *usage`.
+neap_status neap_db_usage(neap_db *db, neap_usage *usage, size_t size, neap_error **err);
 
-// Gives the space's share of the database's files.
-neap_status neap_space_usage(neap_space *space, neap_usage *usage, neap_error **err);
+// Gives the space's share of the database's files. `size` is `sizeof *usage`.
+neap_status neap_space_usage(neap_space *space, neap_usage *usage, size_t size, neap_error **err);
 
 // Copies the value of `key` to `buffer`, or returns NEAP_NOT_FOUND.
 // Sets *value_len on NEAP_OK, and on NEAP_BUFFER_TOO_SMALL, which copies nothing.
@@ -1169,6 +1237,87 @@ neap_status neap_consumer_list(neap_db *db,
 
 // Forgets the consumer `name` and keeps no more log for it, or returns NEAP_NOT_FOUND.
 neap_status neap_consumer_remove(neap_db *db, const char *name, neap_error **err);
+
+// Says where any database stands. `size` is `sizeof *replica`. It waits for a change of role or a
+// neap_replica_apply that is under way.
+neap_status neap_replica_state(neap_db *db, neap_replica *replica, size_t size, neap_error **err);
+
+// Makes the database the primary of `epoch`, and sets *led, unless that is NULL, to the epoch that
+// it now leads. With 0, that is the one that it has led already, or else the next. You must never
+// let two databases lead the same epoch.
+//
+// An epoch that is over, or that it has followed, is NEAP_SUPERSEDED. With replication=off, this
+// and the other calls that change a replica are NEAP_INVALID_ARGUMENT.
+//
+// Its log may end in commits that the last primary acknowledged, but that it has not heard were
+// confirmed. Writes wait until they are. So does neap_sync: call that before you serve reads.
+neap_status neap_replica_promote(neap_db *db, uint64_t epoch, uint64_t *led, neap_error **err);
+
+// Makes the database a backup, if it is not one. Writes that wait to be confirmed end with
+// NEAP_OUTCOME_UNKNOWN, and its shippers' reads with NEAP_SUPERSEDED.
+neap_status neap_replica_demote(neap_db *db, neap_error **err);
+
+// Copies to `buffer` what a backup sends its primary, for neap_shipper_open. The bytes are opaque,
+// and fewer than 1024. Sets *len on NEAP_OK and on NEAP_BUFFER_TOO_SMALL.
+neap_status neap_replica_position(neap_db *db,
+                                  void *buffer,
+                                  size_t capacity,
+                                  size_t *len,
+                                  neap_error **err);
+
+// Has a backup take any number of whole shipments, laid end to end, and sets *sequence, unless
+// that is NULL, to its last commit, which is durable. What it has already is skipped, so a
+// shipment may come twice. If one fails, those before it stay applied.
+//
+// One that is damaged, leaves a gap or is of another database is NEAP_INVALID_ARGUMENT, as is any
+// on a primary. One from an epoch that is over is NEAP_SUPERSEDED, and one in a newer format is
+// NEAP_UNSUPPORTED. Commits that a new primary lacks are first set aside, in a file in the
+// database's directory; if readers have seen any of them, the result is NEAP_DIVERGED.
+neap_status neap_replica_apply(neap_db *db,
+                               const void *shipments,
+                               size_t shipments_len,
+                               uint64_t *sequence,
+                               neap_error **err);
+
+// Tells the primary of `epoch` that enough backups have every commit up to `sequence`: their
+// writes return, and readers see them. Count only what neap_replica_apply has given for a shipment
+// of that epoch. A number that is confirmed already changes nothing. If the database is not the
+// primary of that epoch, the result is NEAP_SUPERSEDED.
+neap_status neap_replica_confirm(neap_db *db, uint64_t epoch, uint64_t sequence, neap_error **err);
+
+// Opens a shipper on a primary, for the backup whose neap_replica_position gave `position`. Open a
+// new one, from a new position, whenever a shipment may have been lost.
+//
+//   NEAP_FELL_BEHIND       The backup must start again from a copy that neap_backup makes.
+//   NEAP_INVALID_ARGUMENT  The position is damaged, or is of another database.
+//   NEAP_DIVERGED          The backup has other commits in this same epoch.
+//   NEAP_SUPERSEDED        The database is not the primary; or the backup has seen a later epoch,
+//                          and this call has demoted the database.
+neap_status neap_shipper_open(neap_db *db,
+                              const void *position,
+                              size_t position_len,
+                              neap_shipper **shipper,
+                              neap_error **err);
+
+// Lends the next shipment, for neap_replica_apply: about 1 MiB of commits at most, or one that is
+// longer, or only the news that more are confirmed. The bytes are opaque and never empty. They are
+// valid until the next read of this shipper, which reuses their memory, or until it is freed.
+//
+// The first is ready at once. For a later one it waits up to `timeout_ms`, which may be 0 or
+// NEAP_FOREVER, and then returns NEAP_TIMEOUT. It ships only durable commits, and syncs them for
+// that. neap_close ends a wait with NEAP_CLOSED. A change of role or epoch ends it, and every
+// later read, with NEAP_SUPERSEDED. NEAP_FELL_BEHIND means that the next commits are gone.
+neap_status neap_shipper_read(neap_shipper *shipper,
+                              uint64_t timeout_ms,
+                              const void **shipment,
+                              size_t *shipment_len,
+                              neap_error **err);
+
+// The last commit that has been shipped, or that the backup shared at the start; 0 for NULL.
+uint64_t neap_shipper_position(const neap_shipper *shipper);
+
+// Frees a shipper, and keeps no more log for it.
+void neap_shipper_free(neap_shipper *shipper);
 
 // Frees the answer of a call on a table.
 void neap_documents_free(neap_documents *documents);

@@ -20,11 +20,14 @@ static void misbehave(const witness *self) {
   REFUSED("callback", neap_sync(f->db, &err));
   REFUSED("callback", neap_close(f->db, &err));
   REFUSED("callback", neap_reclaim(f->db, &err));
-  REFUSED("callback", neap_db_usage(f->db, &(neap_usage){}, &err));
+  REFUSED("callback", neap_db_usage(f->db, &(neap_usage){}, sizeof(neap_usage), &err));
   REFUSED("callback", neap_space_remove_filter(f->space, &err));
   REFUSED("callback", neap_space_drop(f->db, "s", &err));
   REFUSED("callback",
           neap_feed_read(self->feed, 0, nullptr, 0, &(neap_feed_entry){}, 1, &count, &err));
+  REFUSED("callback", neap_replica_state(f->db, &(neap_replica){}, sizeof(neap_replica), &err));
+  REFUSED("callback", neap_replica_position(f->db, nullptr, 0, &count, &err));
+  REFUSED("callback", neap_shipper_open(f->db, nullptr, 0, &(neap_shipper *){}, &err));
   CHECK(holds(f->space, SAMPLE));
 }
 

@@ -78,7 +78,7 @@ static void check_all_closed(handles h, const char *words) {
   CLOSED(neap_iter_seek_back(h.iter, S("a"), LANDING));
   CLOSED(neap_iter_next_many(h.iter, buffer, 8, &lens, 1, &len, &err));
   CLOSED(neap_reclaim(h.f.db, &err));
-  CLOSED(neap_db_usage(h.f.db, &usage, &err));
+  CLOSED(neap_db_usage(h.f.db, &usage, sizeof usage, &err));
   CLOSED(neap_verify(h.f.db, nullptr, nullptr, &err));
   CLOSED(neap_backup(h.f.db, "copy", 0, nullptr, nullptr, &number, &err));
   CLOSED(neap_transaction_begin(h.f.db, &made.transaction, &err));
@@ -118,7 +118,7 @@ static void check_all_closed(handles h, const char *words) {
     CLOSED(neap_merge_and_get(space, S("a"), NEAP_MERGE_ADD, U64(1), &pinned, &data, &len, &err));
     CLOSED(neap_compare_and_swap(space, S("a"), S("1"), S("x"), &err));
     CLOSED(neap_space_options(space, buffer, 8, &len, &err));
-    CLOSED(neap_space_usage(space, &usage, &err));
+    CLOSED(neap_space_usage(space, &usage, sizeof usage, &err));
     CLOSED(neap_space_remove_filter(space, &err));
     CLOSED(neap_transaction_get(h.transaction, space, S("a"), buffer, 8, &len, &err));
     CLOSED(neap_transaction_get_many(h.transaction, space, &key, 1, buffer, 8, &lens.key_len, &len,

@@ -13,8 +13,9 @@ TEST(the_library_matches_its_header) {
   CHECK(IS(NEAP_NO_SPACE, 9) && IS(NEAP_IO, 10) && IS(NEAP_CORRUPT, 11));
   CHECK(IS(NEAP_UNSUPPORTED, 12) && IS(NEAP_INTERNAL, 13) && IS(NEAP_SPACE_DROPPED, 14));
   CHECK(IS(NEAP_FELL_BEHIND, 15) && IS(NEAP_TIMEOUT, 16) && IS(NEAP_CANCELLED, 17));
+  CHECK(IS(NEAP_OUTCOME_UNKNOWN, 18) && IS(NEAP_SUPERSEDED, 19) && IS(NEAP_DIVERGED, 20));
   CHECK(strcmp(neap_status_name(-1), "unknown status") == 0);
-  CHECK(strcmp(neap_status_name(NEAP_CANCELLED + 1), "unknown status") == 0);
+  CHECK(strcmp(neap_status_name(NEAP_DIVERGED + 1), "unknown status") == 0);
 }
 
 TEST(a_path_is_any_bytes_and_options_may_be_empty) {
@@ -37,7 +38,7 @@ TEST(bad_arguments_create_no_database) {
   REFUSED("path is NULL", neap_open(nullptr, nullptr, &db, &err));
   CHECK(!db);
   REFUSED("db is NULL", neap_open("db", nullptr, nullptr, &err));
-  REFUSED("allowed: create, durability", neap_open("db", "colour=red", &db, &err));
+  REFUSED("allowed: confirm_timeout, create", neap_open("db", "colour=red", &db, &err));
   REFUSED("synced or buffered", neap_open("db", "durability=some", &db, &err));
   REFUSED("options is not UTF-8", neap_open("db", "\xff", &db, &err));
   GIVES(NEAP_INVALID_ARGUMENT, neap_open("db", "colour=red", &db, nullptr));

@@ -18,9 +18,21 @@ TEST(names_and_options_say_what_room_they_need) {
   free_fixture(f);
 }
 
+TEST(a_usage_from_a_later_header_has_its_new_fields_zeroed) {
+  fixture f = open_sample("db");
+  struct {
+    neap_usage known;
+    uint64_t newer, beyond;
+  } later = {.newer = 7, .beyond = 7};
+  OK(neap_db_usage(f.db, &later.known, sizeof later - sizeof later.beyond, &err));
+  CHECK(later.known.live_bytes > 0 && later.newer == 0 && later.beyond == 7);
+  free_fixture(f);
+}
+
 TEST(bad_space_calls_change_nothing) {
   fixture f = open_sample("db");
   neap_space *space = f.space;
+  neap_usage usage;
   size_t len;
   GIVES(NEAP_NOT_FOUND, neap_space_open(f.db, "new", "create=false", &space, &err));
   CHECK(!space && *neap_space_name(nullptr) == 0);
@@ -41,9 +53,11 @@ TEST(bad_space_calls_change_nothing) {
   REFUSED("db is NULL", neap_space_list(nullptr, nullptr, 0, &len, &err));
   REFUSED("buffer is NULL", neap_space_list(f.db, nullptr, 1, &len, &err));
   REFUSED("len is NULL", neap_space_list(f.db, nullptr, 0, nullptr, &err));
-  REFUSED("db is NULL", neap_db_usage(nullptr, &(neap_usage){}, &err));
-  REFUSED("usage is NULL", neap_db_usage(f.db, nullptr, &err));
-  REFUSED("space is NULL", neap_space_usage(nullptr, &(neap_usage){}, &err));
-  REFUSED("usage is NULL", neap_space_usage(f.space, nullptr, &err));
+  REFUSED("db is NULL", neap_db_usage(nullptr, &usage, sizeof usage, &err));
+  REFUSED("usage is NULL", neap_db_usage(f.db, nullptr, sizeof usage, &err));
+  REFUSED("space is NULL", neap_space_usage(nullptr, &usage, sizeof usage, &err));
+  REFUSED("usage is NULL", neap_space_usage(f.space, nullptr, sizeof usage, &err));
+  REFUSED("size is 31", neap_db_usage(f.db, &usage, 31, &err));
+  REFUSED("size is", neap_space_usage(f.space, &usage, SIZE_MAX, &err));
   free_unchanged(f);
 }

@@ -87,14 +87,14 @@ class Run:
         else:
             is_expected = answer.status == "OK" and self.scope.matches(patterns, answer.words)
         if not is_expected:
-            raise Mismatch(f"got {answer.status} {show(answer.words)} with {self.scope.variables}")
+            raise Mismatch(f"got {answer.status} {show(answer.words)} with {self.scope}")
 
     def let(self, name: bytes, value: bytes) -> None:
         self.scope.variables[name.decode()] = int(value)
 
     def check(self, condition: bytes) -> None:
         if condition != b"True":
-            raise Mismatch(f"does not hold with {self.scope.variables}")
+            raise Mismatch(f"does not hold with {self.scope}")
 
     def kill(self) -> None:
         self.runner.kill()

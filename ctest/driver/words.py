@@ -43,7 +43,11 @@ class Scope:
 
     def __init__(self, directory: Path) -> None:
         self.directory = bytes(directory)
-        self.variables: dict[str, int] = {}
+        self.variables: dict[str, int | bytes] = {}
+
+    def __str__(self) -> str:
+        values = self.variables.items()
+        return "{" + ", ".join(f"{name}: {show(flatten(value))}" for name, value in values) + "}"
 
     def compute(self, part: str) -> list[Word]:
         try:
@@ -81,7 +85,7 @@ class Scope:
         pattern, rest = patterns[0], patterns[1:]
         if pattern == "...":
             return any(self.matches(rest, words[n:]) for n in range(len(words) + 1))
-        if pattern[0] == "~" or re.fullmatch(r"[\w:]*\?\w+", pattern):
+        if pattern.startswith(("~", "??")) or re.fullmatch(r"[\w:]*\?\w+", pattern):
             count = 1
             first = words[0] if words else None
             fits = first is not None and self.fits(pattern, first)
@@ -94,6 +98,9 @@ class Scope:
     def fits(self, pattern: str, word: bytes) -> bool:
         if pattern[0] == "~":
             return self.join(pattern[1:]) in word
+        if pattern.startswith("??"):
+            self.variables[pattern[2:]] = word
+            return True
         prefix, variable = pattern.split("?")
         number = re.fullmatch(prefix.encode() + rb"(\d+)", word)
         if number:

@@ -68,6 +68,9 @@ COMMAND(free) {
   case FEED:
     neap_feed_free(gone->pointer);
     break;
+  case SHIPPER:
+    neap_shipper_free(gone->pointer);
+    break;
   case TABLE:
     neap_table_free(gone->pointer);
     break;

@@ -59,7 +59,18 @@ neap_status say_if_found(neap_status status, const void *data, size_t len);
 
 // handles.c
 
-typedef enum { RESOURCES, DB, SPACE, ITER, SNAPSHOT, BATCH, TRANSACTION, FEED, TABLE } handle_kind;
+typedef enum {
+  RESOURCES,
+  DB,
+  SPACE,
+  ITER,
+  SNAPSHOT,
+  BATCH,
+  TRANSACTION,
+  FEED,
+  SHIPPER,
+  TABLE
+} handle_kind;
 
 // On NEAP_OK, gives `pointer` the name that is the first argument.
 neap_status keep(neap_status status, handle_kind kind, void *pointer);

@@ -41,12 +41,12 @@ static neap_status say_usage(neap_status status, const neap_usage *usage) {
 
 COMMAND(db_usage) {
   neap_usage usage = {};
-  return say_usage(neap_db_usage(handle(0, DB), &usage, &err), &usage);
+  return say_usage(neap_db_usage(handle(0, DB), &usage, sizeof usage, &err), &usage);
 }
 
 COMMAND(space_usage) {
   neap_usage usage = {};
-  return say_usage(neap_space_usage(handle(0, SPACE), &usage, &err), &usage);
+  return say_usage(neap_space_usage(handle(0, SPACE), &usage, sizeof usage, &err), &usage);
 }
 
 COMMAND(snapshot) {

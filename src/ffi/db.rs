@@ -27,15 +27,20 @@ impl Handle for neap_db {
 /// something else is refused. Only one opener at a time may write; another gets NEAP_LOCKED. Any
 /// number may read beside it. The options, with the default first:
 ///
+///   confirm_timeout=5s          How long a primary's write waits to be confirmed before it ends
+///                               with NEAP_OUTCOME_UNKNOWN, in ms, s, m, h or d; or none.
 ///   create=true|false           With false, a missing database is NEAP_NOT_FOUND.
 ///   durability=synced|buffered  When a write returns, it is on disk; or it survives the death of
 ///                               the process, and is on disk within a second or at neap_sync.
-///   feed_retention=4GiB         The most log to keep for a feed that lags.
+///   feed_retention=4GiB         The most log to keep for a feed or a shipper that lags.
 ///   memory_budget=256MiB        The most heap to use, in B, KiB, MiB or GiB.
 ///   read_mode=mapped|pread      With pread, reads are slower, but a media error is NEAP_IO rather
 ///                               than SIGBUS.
 ///   read_only=false|true        With true, nothing on disk is created or changed, and the
 ///                               database is seen as it was at one moment of opening.
+///   replication=off|sync|async  With sync or async, it opens as a backup; see neap_replica_promote.
+///                               With sync, a write returns and is seen only once it is confirmed.
+///                               With async it does not wait, and a failover may lose it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn neap_open(
     path: *const c_char,

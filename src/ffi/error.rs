@@ -21,7 +21,7 @@ pub enum neap_status {
     NEAP_BUFFER_TOO_SMALL = 3,
     /// A condition of the commit does not hold, and nothing was changed. No error is set.
     NEAP_CONFLICT = 4,
-    /// The call was refused as it stands, and changed nothing.
+    /// The call was refused as it stands, and changed nothing unless it says otherwise.
     NEAP_INVALID_ARGUMENT = 5,
     /// The database has been closed, or was opened by the parent of this process.
     NEAP_CLOSED = 6,
@@ -41,9 +41,9 @@ pub enum neap_status {
     NEAP_INTERNAL = 13,
     /// The key space or table has been dropped.
     NEAP_SPACE_DROPPED = 14,
-    /// The changes that a feed, or the expiries that a table, would give next are no longer kept.
+    /// What a feed, a shipper or a table's expiries would give next is no longer kept.
     NEAP_FELL_BEHIND = 15,
-    /// There was no change or expiry to give in the time allowed. No error is set.
+    /// There was no change, shipment or expiry to give in the time allowed. No error is set.
     NEAP_TIMEOUT = 16,
     /// The progress callback asked the call to stop.
     NEAP_CANCELLED = 17,

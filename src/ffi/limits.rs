@@ -32,6 +32,8 @@ pub const NEAP_MAX_DOCUMENT_DEPTH: usize = 100;
 pub const NEAP_MAX_KEY_FIELD_BYTES: usize = 8000;
 /// The most documents in one page, and the most upserts in one call.
 pub const NEAP_MAX_PAGE_DOCUMENTS: usize = 10_000;
+/// The greatest epoch of replication: 2 to the power of 47.
+pub const NEAP_MAX_EPOCH: u64 = 140_737_488_355_328;
 
 const _: () = {
     assert!(NEAP_MAX_KEY_BYTES == MAX_KEY_BYTES);
@@ -49,4 +51,5 @@ const _: () = {
     assert!(NEAP_MAX_DOCUMENT_DEPTH == MAX_DOCUMENT_DEPTH);
     assert!(NEAP_MAX_KEY_FIELD_BYTES == MAX_KEY_FIELD_BYTES);
     assert!(NEAP_MAX_PAGE_DOCUMENTS == MAX_PAGE_DOCUMENTS);
+    assert!(NEAP_MAX_EPOCH == MAX_EPOCH);
 };

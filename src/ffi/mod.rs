@@ -50,6 +50,10 @@ mod feed;
 // Its named consumers.
 mod consumer;
 
+// Replication.
+mod replica;
+mod shipper;
+
 // Tables.
 mod documents;
 mod table;

@@ -93,6 +93,36 @@ impl<T> Out<T> {
     }
 }
 
+/// A struct to which later versions may add fields, at its end and without padding.
+pub(super) trait Growing {
+    /// Its size in the first version that had it. This never changes.
+    const FIRST_BYTES: usize;
+}
+
+/// Where such a struct goes, at the size that the caller's header gives it.
+pub(super) struct OutGrowing<T>(Out<T>, usize);
+
+impl<T: Growing> OutGrowing<T> {
+    pub unsafe fn new(name: &str, pointer: *mut T, size: usize) -> Result<Self> {
+        // SAFETY: the caller's promise, for `size` bytes. `set` writes no others.
+        let out = unsafe { Out::new(name, pointer) }?;
+        if size < T::FIRST_BYTES || size > isize::MAX as usize {
+            return Err(invalid(format_args!("size is {size}, which is not that of *{name}")));
+        }
+        Ok(Self(out, size))
+    }
+
+    /// Leaves out the fields that the caller lacks, and zeroes those that this version does.
+    pub fn set(&self, value: T) {
+        let (start, shared) = (self.0.0.cast::<u8>(), self.1.min(size_of::<T>()));
+        // SAFETY: whoever made this promised that so many bytes can be written.
+        unsafe {
+            start.copy_from_nonoverlapping(NonNull::from(&value).cast(), shared);
+            start.add(shared).write_bytes(0, self.1 - shared);
+        }
+    }
+}
+
 /// The two outputs through which bytes are lent.
 pub(super) struct OutBytes(Out<*const c_void>, Out<usize>);
 
