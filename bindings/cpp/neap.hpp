@@ -8,10 +8,10 @@
 // 3. Handles are move-only, and may be destroyed in any order. Using one that has been moved from
 //    throws InvalidArgument, and using one whose database has been closed throws Closed.
 // 4. Threads may share a Db, Space, Table, View, Snapshot, Pinned or Resources, and Db::close may
-//    race any call. A Batch, Cursor, Transaction or Feed has one user at a time. As with any
-//    object, none may be moved or destroyed while another thread uses it.
-// 5. A callback may read and throw. Writing, syncing and closing throw InvalidArgument there,
-//    except in a ProgressListener.
+//    race any call. A Batch, Cursor, Transaction, Feed or Shipper has one user at a time. As with
+//    any object, none may be moved or destroyed while another thread uses it.
+// 5. A callback may read and throw. Writing, syncing, closing and the calls of replication throw
+//    InvalidArgument there, except in a ProgressListener.
 
 #ifndef NEAP_HPP
 #define NEAP_HPP

@@ -17,6 +17,7 @@
 #include "detail/open.hpp"
 #include "feed.hpp"
 #include "progress.hpp"
+#include "replica.hpp"
 #include "sample.hpp"
 #include "snapshot.hpp"
 #include "table.hpp"
@@ -138,6 +139,61 @@ public:
     return detail::succeeds(neap_consumer_remove, native_handle(), c_name(name).c_str());
   }
 
+  // Replication
+
+  [[nodiscard]] Replica replica() const {
+    const auto native = detail::sized_output<neap_replica>(neap_replica_state, native_handle());
+    return {.role = static_cast<Role>(native.role),
+            .database = native.database,
+            .node = native.node,
+            .epoch = native.epoch,
+            .has_led = (native.flags & NEAP_REPLICA_HAS_LED) != 0,
+            .sequence = native.sequence,
+            .confirmed = native.confirmed};
+  }
+
+  // Makes it the primary of an epoch, which it returns. Without one, that is the one that it has
+  // led already, or else the next. No two databases may lead the same epoch.
+  //
+  // Its log may end in commits that the last primary acknowledged, but that it has not heard were
+  // confirmed. Writes wait until they are. So does sync: call that before you serve reads.
+  std::uint64_t promote(std::optional<std::uint64_t> epoch = {}) {
+    if (epoch == 0U)
+      throw InvalidArgument("an epoch is at least 1");
+    return detail::output<std::uint64_t>(neap_replica_promote, native_handle(), epoch.value_or(0));
+  }
+
+  // Makes it a backup. Writes that wait to be confirmed throw OutcomeUnknown.
+  void demote() { detail::call(neap_replica_demote, native_handle()); }
+
+  // What a backup sends its primary, for ship. It is under 1 KiB.
+  [[nodiscard]] std::string position() const {
+    const auto read = [this](auto... room) {
+      return detail::call(neap_replica_position, native_handle(), room...);
+    };
+    return detail::read_string(read).value();
+  }
+
+  // What a primary has to send to the backup at `position`. It fails as neap_shipper_open does: a
+  // backup that has seen a later epoch demotes this database.
+  [[nodiscard]] Shipper ship(std::string_view position) {
+    return Shipper(detail::output<neap_shipper *>(neap_shipper_open, native_handle(),
+                                                  position.data(), position.size()));
+  }
+
+  // Has a backup take whole shipments, laid end to end, and returns its last commit, which is
+  // durable. A shipment may come twice, but not after a gap. It fails as neap_replica_apply does.
+  std::uint64_t apply(std::string_view shipments) {
+    return detail::output<std::uint64_t>(neap_replica_apply, native_handle(), shipments.data(),
+                                         shipments.size());
+  }
+
+  // Tells the primary of `epoch` that enough backups have every commit up to `sequence`. Count only
+  // what apply has returned for a shipment of that epoch.
+  void confirm(std::uint64_t epoch, std::uint64_t sequence) {
+    detail::call(neap_replica_confirm, native_handle(), epoch, sequence);
+  }
+
   // Upkeep. All of it also happens by itself.
 
   // Makes every write that has returned durable.
@@ -179,7 +235,7 @@ public:
   // Figures
 
   [[nodiscard]] Usage usage() const {
-    return detail::output<Usage>(neap_db_usage, native_handle());
+    return detail::sized_output<Usage>(neap_db_usage, native_handle());
   }
 
   // In Prometheus's text format.

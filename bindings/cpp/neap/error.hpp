@@ -60,7 +60,7 @@ struct Locked : detail::ErrorOf<NEAP_LOCKED> {
   using ErrorOf::ErrorOf;
 };
 
-// The call would write to a read-only database.
+// The call would write to a read-only database or a backup.
 struct ReadOnly : detail::ErrorOf<NEAP_READ_ONLY> {
   using ErrorOf::ErrorOf;
 };
@@ -95,13 +95,28 @@ struct SpaceDropped : detail::ErrorOf<NEAP_SPACE_DROPPED> {
   using ErrorOf::ErrorOf;
 };
 
-// The changes that a feed would give next are no longer in the log.
+// What a feed or a shipper would give next is no longer in the log.
 struct FellBehind : detail::ErrorOf<NEAP_FELL_BEHIND> {
   using ErrorOf::ErrorOf;
 };
 
 // A ProgressListener asked the call to stop.
 struct Cancelled : detail::ErrorOf<NEAP_CANCELLED> {
+  using ErrorOf::ErrorOf;
+};
+
+// Backups did not confirm the write in time. It may yet take effect, or never.
+struct OutcomeUnknown : detail::ErrorOf<NEAP_OUTCOME_UNKNOWN> {
+  using ErrorOf::ErrorOf;
+};
+
+// The primary's epoch is over: a later one has begun.
+struct Superseded : detail::ErrorOf<NEAP_SUPERSEDED> {
+  using ErrorOf::ErrorOf;
+};
+
+// The backup holds commits that the primary lacks, and that cannot be taken back.
+struct Diverged : detail::ErrorOf<NEAP_DIVERGED> {
   using ErrorOf::ErrorOf;
 };
 

@@ -3,6 +3,7 @@
 #ifndef NEAP_OPTIONS_HPP
 #define NEAP_OPTIONS_HPP
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,6 +12,7 @@
 
 #include "detail/owner.hpp"
 #include "event.hpp"
+#include "expiry.hpp"
 
 namespace neap {
 
@@ -24,6 +26,13 @@ enum class Durability : std::uint32_t {
 enum class ReadMode {
   mapped,
   pread, // Slower, but a media error is an IoError rather than SIGBUS.
+};
+
+// With sync or async, a database opens as a backup, until Db::promote.
+enum class Replication {
+  off,
+  sync,  // On a primary, a write returns and is read only once it has been confirmed.
+  async, // A primary does not wait for its backups, so a failover may lose its last writes.
 };
 
 // One memory budget and one set of background threads, for any number of databases. They keep it
@@ -42,6 +51,9 @@ struct Options {
   std::optional<std::size_t> memory_budget_bytes{};  // The most heap to use; 256 MiB if empty.
   std::optional<std::size_t> feed_retention_bytes{}; // The most log for a slow feed; 4 GiB.
   const Resources *resources = nullptr;              // In place of a memory budget.
+  Replication replication = Replication::off;
+  // How long a primary's write waits to be confirmed, before it throws OutcomeUnknown; 5 s.
+  std::optional<std::chrono::milliseconds> confirm_timeout{};
   EventListener on_event{};
 };
 
@@ -59,6 +71,10 @@ inline std::string to_text(const Options &options) {
     text += ",memory_budget=" + std::to_string(*options.memory_budget_bytes);
   if (options.feed_retention_bytes)
     text += ",feed_retention=" + std::to_string(*options.feed_retention_bytes);
+  if (options.replication != Replication::off)
+    text += options.replication == Replication::sync ? ",replication=sync" : ",replication=async";
+  if (options.confirm_timeout)
+    text += ",confirm_timeout=" + std::to_string(to_ms(*options.confirm_timeout)) + "ms";
   return text;
 }
 

@@ -104,7 +104,7 @@ public:
   }
 
   [[nodiscard]] Usage usage() const {
-    return detail::output<Usage>(neap_space_usage, native_handle());
+    return detail::sized_output<Usage>(neap_space_usage, native_handle());
   }
 
 private:

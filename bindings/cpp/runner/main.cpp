@@ -24,6 +24,10 @@ void open(Request &r) {
       options.memory_budget_bytes = std::stoull(value);
     else if (name == "feed_retention")
       options.feed_retention_bytes = std::stoull(value);
+    else if (name == "replication")
+      options.replication = named(replications, value);
+    else if (name == "confirm_timeout")
+      options.confirm_timeout = parse_ms(value);
     else if (name == "resources")
       options.resources = &std::get<neap::Resources>(r.state.handles.at(value));
     else if (option == "events=true")
@@ -111,6 +115,12 @@ void read_feed(Request &r) {
     r.give(entries);
     count += entries.size();
   }
+}
+
+void read_shipment(Request &r) {
+  const auto shipment = r.get<neap::Shipper>().read(parse_ms(r[1]));
+  require(shipment.has_value(), NEAP_TIMEOUT);
+  r.give(shipment);
 }
 
 void scan_table(Request &r) {
@@ -252,6 +262,17 @@ const Names<void (*)(R)> commands{
     {"acknowledge", [](R r) { r.feed().acknowledge(r.number(1)); }},
     {"consumers", [](R r) { r.give(r.db().consumers()); }},
     {"remove-consumer", [](R r) { require(r.db().remove_consumer(r[1]), NEAP_NOT_FOUND); }},
+
+    {"replica", [](R r) { r.give(r.db().replica()); }},
+    {"promote",
+     [](R r) { r.give(r.words.size() > 1 ? r.db().promote(r.number(1)) : r.db().promote()); }},
+    {"demote", [](R r) { r.db().demote(); }},
+    {"replica-position", [](R r) { r.give(r.db().position()); }},
+    {"ship", [](R r) { r.make(r.db(1).ship(r[2])); }},
+    {"shipment", read_shipment},
+    {"shipper-position", [](R r) { r.give(r.get<neap::Shipper>().position()); }},
+    {"apply", [](R r) { r.give(r.db().apply(r[1])); }},
+    {"confirm", [](R r) { r.db().confirm(r.number(1), r.number(2)); }},
 
     {"table", [](R r) { r.make(r.db(1).table(r[2], r.words.at(3))); }},
     {"tables", [](R r) { r.give(r.db().table_names()); }},

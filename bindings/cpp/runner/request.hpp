@@ -20,9 +20,9 @@ struct State {
   Words events;
   std::vector<std::uint64_t> reports; // What the last long call has told its listener.
   // Last, since closing a database adds an event.
-  std::map<std::string,
-           std::variant<neap::Resources, neap::Db, neap::Space, neap::View, neap::Cursor,
-                        neap::Snapshot, neap::Batch, neap::Transaction, neap::Feed, neap::Table>>
+  std::map<std::string, std::variant<neap::Resources, neap::Db, neap::Space, neap::View,
+                                     neap::Cursor, neap::Snapshot, neap::Batch, neap::Transaction,
+                                     neap::Feed, neap::Shipper, neap::Table>>
       handles;
 };
 

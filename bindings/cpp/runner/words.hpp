@@ -52,6 +52,11 @@ inline const Names<neap::Durability> durabilities{{"synced", neap::Durability::s
                                                   {"buffered", neap::Durability::buffered}};
 inline const Names<neap::ReadMode> read_modes{{"mapped", neap::ReadMode::mapped},
                                               {"pread", neap::ReadMode::pread}};
+inline const Names<neap::Replication> replications{{"off", neap::Replication::off},
+                                                   {"sync", neap::Replication::sync},
+                                                   {"async", neap::Replication::async}};
+inline const Names<neap::Role> roles{
+    {"alone", neap::Role::alone}, {"primary", neap::Role::primary}, {"backup", neap::Role::backup}};
 inline const Names<neap::Compression> compressions{{"none", neap::Compression::none},
                                                    {"lz4", neap::Compression::lz4}};
 inline const Names<neap::Scan> scan_flags{{"reverse", neap::Scan::reverse},
@@ -140,6 +145,15 @@ inline void append(Words &words, neap::Usage usage) {
   for (const std::uint64_t bytes :
        {usage.live_bytes, usage.dead_bytes, usage.held_bytes, usage.reserved_bytes})
     append(words, bytes);
+}
+
+inline void append(Words &words, const neap::Replica &replica) {
+  append(words, name_of(roles, replica.role));
+  for (const std::uint64_t number : {replica.database, replica.node, replica.epoch})
+    append(words, number);
+  append(words, name_of(truths, replica.has_led));
+  append(words, replica.sequence);
+  append(words, replica.confirmed);
 }
 
 inline void append(Words &words, const neap::Consumer &consumer) {

@@ -32,8 +32,8 @@ template <class... Kinds>
 [[noreturn, gnu::cold, gnu::noinline]] inline void raise(neap_error *error) {
   const ErrorPtr owned(error);
   throw_one_of<InvalidArgument, Closed, Locked, ReadOnly, NoSpace, IoError, Corrupt, Unsupported,
-               InternalError, SpaceDropped, FellBehind, Cancelled>(neap_error_status(error),
-                                                                   neap_error_message(error));
+               InternalError, SpaceDropped, FellBehind, Cancelled, OutcomeUnknown, Superseded,
+               Diverged>(neap_error_status(error), neap_error_message(error));
 }
 
 // Returns a status that is an answer, such as NEAP_OK or NEAP_NOT_FOUND, and throws any other.
@@ -56,6 +56,14 @@ template <class Output, class Function, class... Args>
 [[nodiscard]] inline Output output(Function function, Args... args) {
   Output result{};
   call(function, args..., &result);
+  return result;
+}
+
+// As output, for a struct that may grow, and so is followed by its size.
+template <class Output, class Function, class... Args>
+[[nodiscard]] inline Output sized_output(Function function, Args... args) {
+  Output result{};
+  call(function, args..., &result, sizeof result);
   return result;
 }
 
