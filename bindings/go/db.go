@@ -150,6 +150,6 @@ func (db *DB) Usage() (Usage, error) {
 	defer runtime.KeepAlive(db)
 	var usage C.neap_usage
 	var e *C.neap_error
-	err := check(C.neap_db_usage(db.ptr, &usage, &e), &e)
+	err := check(C.neap_db_usage(db.ptr, &usage, C.sizeof_neap_usage, &e), &e)
 	return usageOf(usage), err
 }

@@ -19,12 +19,13 @@
 // but until then it holds memory and files, and a DB holds its directory. Close may race any other
 // call. After it, calls return [ErrClosed], and so does a second Close.
 //
-// Goroutines may share a [DB], [Space], [Table], [Snapshot], [View] or [Feed]. A [Batch], [Tx] or
-// [Iterator] serves one goroutine at a time.
+// Goroutines may share a [DB], [Space], [Table], [Snapshot], [View] or [Feed]. A [Batch], [Tx],
+// [Iterator] or [Shipper] serves one goroutine at a time.
 //
 // # Callbacks
 //
 // A [MergeFunc], a [FilterFunc] and the handler of [Options.Logger] run inside the engine. They may
-// read and may panic. Writing, syncing and closing the database fail there with [ErrInvalid]. A
-// [ProgressFunc] may do those too. No callback may call [runtime.Goexit].
+// read and may panic. Writing, syncing, closing the database and the calls of replication fail
+// there with [ErrInvalid]. A [ProgressFunc] may do those too. No callback may call
+// [runtime.Goexit].
 package neap

@@ -20,7 +20,7 @@ var (
 	ErrClosed = errors.New("neap: closed")
 	// ErrLocked means that the database is open elsewhere, in this process or another.
 	ErrLocked = errors.New("neap: database is locked")
-	// ErrReadOnly means that the call would write to a read-only database.
+	// ErrReadOnly means that the call would write to a read-only database or a backup.
 	ErrReadOnly = errors.New("neap: read-only")
 	// ErrNoSpace means that the disk or a quota is exhausted. The call may be retried.
 	ErrNoSpace = errors.New("neap: no space left")
@@ -34,11 +34,19 @@ var (
 	ErrInternal = errors.New("neap: internal error")
 	// ErrSpaceDropped means that the key space or table has been dropped.
 	ErrSpaceDropped = errors.New("neap: space was dropped")
-	// ErrFellBehind means that the changes that a feed would give next are no longer in the log.
+	// ErrFellBehind means that what a feed or a shipper would give next is no longer in the log.
 	ErrFellBehind = errors.New("neap: feed fell behind")
 	// ErrCancelled means that a long call was stopped, by its context or by a panic in its
 	// [ProgressFunc].
 	ErrCancelled = errors.New("neap: cancelled")
+	// ErrOutcomeUnknown means that backups did not confirm the write in time. It may yet take effect,
+	// or never.
+	ErrOutcomeUnknown = errors.New("neap: outcome unknown")
+	// ErrSuperseded means that the primary's epoch is over: a later one has begun.
+	ErrSuperseded = errors.New("neap: superseded")
+	// ErrDiverged means that the backup holds commits that the primary lacks, and that cannot be
+	// taken back.
+	ErrDiverged = errors.New("neap: replicas have diverged")
 )
 
 var kinds = map[C.neap_status]error{
@@ -55,6 +63,9 @@ var kinds = map[C.neap_status]error{
 	C.NEAP_SPACE_DROPPED:    ErrSpaceDropped,
 	C.NEAP_FELL_BEHIND:      ErrFellBehind,
 	C.NEAP_CANCELLED:        ErrCancelled,
+	C.NEAP_OUTCOME_UNKNOWN:  ErrOutcomeUnknown,
+	C.NEAP_SUPERSEDED:       ErrSuperseded,
+	C.NEAP_DIVERGED:         ErrDiverged,
 }
 
 // A failure is one of the kinds, in words that name its cause.

@@ -49,6 +49,14 @@ const (
 	feedWaitSlice = 50 * time.Millisecond
 )
 
+// waitSlice is how long the next call to C may wait.
+func waitSlice(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(feedWaitSlice, time.Until(deadline))
+	}
+	return feedWaitSlice
+}
+
 // Feed opens a feed of the commits after sequence, such as a snapshot's. It keeps the log only while
 // it is open, so earlier commits are there only as far as the log still holds them.
 func (db *DB) Feed(sequence uint64) (*Feed, error) {
@@ -86,11 +94,7 @@ func (f *Feed) All(ctx context.Context) iter.Seq2[FeedEntry, error] {
 // about 50 ms of its being done. Buffered commits that it would wait for are synced at once.
 func (f *Feed) Next(ctx context.Context) (FeedEntry, error) {
 	for ctx.Err() == nil {
-		wait := feedWaitSlice
-		if deadline, ok := ctx.Deadline(); ok {
-			wait = min(wait, time.Until(deadline))
-		}
-		if entry, ok, err := f.next(wait); ok || err != nil {
+		if entry, ok, err := f.next(waitSlice(ctx)); ok || err != nil {
 			return entry, err
 		}
 	}

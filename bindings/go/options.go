@@ -27,6 +27,11 @@ type Options struct {
 	FeedRetention int64
 	// Pread makes reads slower, but a media error [ErrIO] rather than SIGBUS.
 	Pread bool
+	// Replication makes the database open as a backup, until [DB.Promote].
+	Replication Replication
+	// ConfirmTimeout is how long a primary's write waits to be confirmed before it returns
+	// [ErrOutcomeUnknown], or [NoWait]. The default is 5 seconds.
+	ConfirmTimeout time.Duration
 	// Logger hears of background errors and notable events, on any thread.
 	Logger *slog.Logger
 }
@@ -44,6 +49,23 @@ const (
 func (d Durability) String() string {
 	return enumName(d, "default", "synced", "buffered")
 }
+
+// Replication says whether a database takes part in replication.
+type Replication uint32
+
+const (
+	// ReplicationOff leaves it alone.
+	ReplicationOff Replication = iota
+	// ReplicationSync has a primary's write return, and be read, only once it has been confirmed.
+	ReplicationSync
+	// ReplicationAsync does not wait for backups, so a failover may lose the last writes.
+	ReplicationAsync
+)
+
+func (r Replication) String() string { return enumName(r, "off", "sync", "async") }
+
+// NoWait is the [Options.ConfirmTimeout] of writes that give up at once.
+const NoWait time.Duration = -1
 
 // SpaceOptions says how to open a space. All but MustExist are stored with the space: a field that
 // is set replaces what is stored, and a zero one keeps it.
@@ -103,6 +125,9 @@ func (o *Options) text() string {
 	s.add(o.MemoryBudget != 0, "memory_budget=%dB", o.MemoryBudget)
 	s.add(o.FeedRetention != 0, "feed_retention=%dB", o.FeedRetention)
 	s.add(o.Pread, "read_mode=pread")
+	s.add(o.Replication != 0, "replication=%v", o.Replication)
+	s.add(o.ConfirmTimeout < NoWait, "confirm_timeout=%v", o.ConfirmTimeout)
+	s.add(o.ConfirmTimeout == NoWait || o.ConfirmTimeout > 0, "confirm_timeout=%dms", wholeMillis(o.ConfirmTimeout))
 	return strings.Join(s, ",")
 }
 

@@ -18,6 +18,8 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		"zero resources":         errOf(Open(dir, &Options{Resources: new(Resources)})),
 		"an unknown durability":  errOf(Open(dir, &Options{Durability: 7})),
 		"an unknown compression": errOf(db.Space("s", &SpaceOptions{Compression: 7})),
+		"an unknown replication": errOf(Open(dir, &Options{Replication: 7})),
+		"a negative timeout":     errOf(Open(dir, &Options{ConfirmTimeout: -time.Second})),
 		"a negative TTL":         errOf(db.Space("s", &SpaceOptions{TTL: -time.Second})),
 		"a negative offset":      errOf(s.ReadPart(nil, nil, -1)),
 		"a prefix with a bound":  errOf(s.Iterator(Range{Prefix: key(0), Upper: key(1)})),

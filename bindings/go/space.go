@@ -73,6 +73,6 @@ func (s *Space) Usage() (Usage, error) {
 	defer runtime.KeepAlive(s)
 	var usage C.neap_usage
 	var e *C.neap_error
-	err := check(C.neap_space_usage(s.ptr, &usage, &e), &e)
+	err := check(C.neap_space_usage(s.ptr, &usage, C.sizeof_neap_usage, &e), &e)
 	return usageOf(usage), err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -98,6 +99,12 @@ func open(c *call) (*neap.DB, error) {
 		"feed_retention": func(v string) { o.FeedRetention = number(v, "B") },
 		"resources":      func(v string) { o.Resources = handles[v].(*neap.Resources) },
 		"events":         func(string) { o.Logger = slog.New(events) },
+		"replication": func(v string) {
+			o.Replication = byName(v, neap.ReplicationOff, neap.ReplicationSync, neap.ReplicationAsync)
+		},
+		"confirm_timeout": func(v string) {
+			o.ConfirmTimeout = cmp.Or(time.Duration(number(v, "ms"))*time.Millisecond, neap.NoWait)
+		},
 	})
 	return neap.Open(path, &o)
 }

@@ -40,6 +40,9 @@ var statuses = map[error]string{
 	neap.ErrSpaceDropped:     "SPACE_DROPPED",
 	neap.ErrFellBehind:       "FELL_BEHIND",
 	neap.ErrCancelled:        "CANCELLED",
+	neap.ErrOutcomeUnknown:   "OUTCOME_UNKNOWN",
+	neap.ErrSuperseded:       "SUPERSEDED",
+	neap.ErrDiverged:         "DIVERGED",
 	context.DeadlineExceeded: "TIMEOUT",
 }
 
