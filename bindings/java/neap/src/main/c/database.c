@@ -71,7 +71,7 @@ METHOD(void, samplesFree, jlong samples) {
 }
 
 METHOD(void, dbUsage, jlong db, jlong usage) {
-  CALL(neap_db_usage, at(db), at(usage));
+  CALL(neap_db_usage, at(db), at(usage), sizeof(neap_usage));
 }
 
 METHOD(void, close, jlong db) {

@@ -25,7 +25,7 @@ METHOD(jint, spaceList, jlong db, jlong buffer, jint buffer_len) {
 }
 
 METHOD(void, spaceUsage, jlong space, jlong usage) {
-  CALL(neap_space_usage, at(space), at(usage));
+  CALL(neap_space_usage, at(space), at(usage), sizeof(neap_usage));
 }
 
 METHOD(void, spaceClear, jlong space) {

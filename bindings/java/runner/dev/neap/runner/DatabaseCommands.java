@@ -4,8 +4,10 @@ import dev.neap.Database;
 import dev.neap.Durability;
 import dev.neap.Options;
 import dev.neap.ReadMode;
+import dev.neap.Replication;
 import dev.neap.Resources;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Queue;
 import java.util.TreeMap;
@@ -68,6 +70,11 @@ final class DatabaseCommands {
             case "read_mode" -> options.withReadMode(Request.constant(ReadMode.class, value));
             case "memory_budget" -> options.withMemoryBudget(size(value));
             case "feed_retention" -> options.withFeedRetention(size(value));
+            case "replication" ->
+                options.withReplication(Request.constant(Replication.class, value));
+            case "confirm_timeout" ->
+                options.withConfirmTimeout(
+                    Duration.ofMillis(Long.parseLong(value.replace("ms", ""))));
             case "resources" -> options.withResources(in.named(value, Resources.class));
             case "events" ->
                 options.withListener((level, text) -> EVENTS.add(new Event(level, text)));

@@ -27,6 +27,7 @@ final class Runner {
     ReadCommands.addTo(commands);
     BatchCommands.addTo(commands);
     FeedCommands.addTo(commands);
+    ReplicaCommands.addTo(commands);
     TableCommands.addTo(commands);
     MaintenanceCommands.addTo(commands);
 

@@ -25,6 +25,9 @@ final class Abi {
   static final int SPACE_DROPPED = 14;
   static final int FELL_BEHIND = 15;
   static final int CANCELLED = 17;
+  static final int OUTCOME_UNKNOWN = 18;
+  static final int SUPERSEDED = 19;
+  static final int DIVERGED = 20;
 
   static final int LEVEL_ERROR = 1;
   static final int LEVEL_WARN = 2;
@@ -43,6 +46,10 @@ final class Abi {
   static final int BACKUP_NO_LINKS = 1;
   static final int TABLE_BACKWARD = 1;
   static final int TABLE_RESUME = 2;
+  static final int REPLICA_HAS_LED = 1;
+
+  static final int ROLE_PRIMARY = 1;
+  static final int ROLE_BACKUP = 2;
 
   static final int EXPIRY_UNSET = 0;
   static final int EXPIRY_NEVER = 1;
@@ -99,6 +106,14 @@ final class Abi {
   static final int FEED_FLAGS = 8;
   static final int FEED_SPACE_LEN = 16;
   static final int FEED_CHANGE = 24;
+
+  static final int REPLICA_SIZE = 48;
+  static final int REPLICA_FLAGS = 4;
+  static final int REPLICA_DATABASE = 8;
+  static final int REPLICA_NODE = 16;
+  static final int REPLICA_EPOCH = 24;
+  static final int REPLICA_SEQUENCE = 32;
+  static final int REPLICA_CONFIRMED = 40;
 
   static final int DOCUMENT_SIZE = 24;
   static final int DOCUMENT_LEN = 8;

@@ -1,6 +1,7 @@
 package dev.neap;
 
 import dev.neap.ExclusiveHandle.Lease;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -229,6 +230,101 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** Returns where the database stands in replication. */
+  public Replica replica() {
+    try (Call call = handle.enter()) {
+      return Replica.fetch(call);
+    }
+  }
+
+  /** As {@link #promote(long)}, for the epoch that it has led already, or else the next. */
+  public long promote() {
+    try (Call call = handle.enter()) {
+      return Jni.replicaPromote(call.handle(), 0);
+    }
+  }
+
+  /**
+   * Makes the database the primary of an epoch, which it returns. No two databases may lead the
+   * same epoch.
+   *
+   * <p>Its log may end in commits that the last primary acknowledged, but that it has not heard
+   * were confirmed. Writes wait until they are. So does {@link #sync}: call that before you serve
+   * reads.
+   *
+   * @throws SupersededException if that epoch is over, or the database has followed it
+   */
+  public long promote(long epoch) {
+    try (Call call = handle.enter()) {
+      return Jni.replicaPromote(call.handle(), checkEpoch(epoch));
+    }
+  }
+
+  /** Makes it a backup. Writes that wait to be confirmed throw {@link OutcomeUnknownException}. */
+  public void demote() {
+    run(Jni::replicaDemote);
+  }
+
+  /** Returns what a backup sends its primary, for {@link #ship}. It is under 1 KiB. */
+  public byte[] position() {
+    try (Call call = handle.enter()) {
+      return call.fetch((out, room) -> Jni.replicaPosition(call.handle(), out, room));
+    }
+  }
+
+  /**
+   * Opens a shipper for the backup at a {@link #position}. Open a new one, from a new position,
+   * whenever a shipment may have been lost.
+   *
+   * @throws FellBehindException if the backup must start again from a {@linkplain #backup(Path)
+   *     copy}
+   * @throws InvalidArgumentException if the position is damaged, or is of another database
+   * @throws DivergedException if the backup has other commits in this same epoch
+   * @throws SupersededException if this is not the primary, or if the backup has seen a later
+   *     epoch, which demotes it
+   */
+  public Shipper ship(byte[] position) {
+    try (Call call = handle.enter()) {
+      return new Shipper(
+          Jni.shipperOpen(call.handle(), call.pass(position), position.length), handle);
+    }
+  }
+
+  /**
+   * Has a backup take any number of whole shipments, laid end to end. What it has already is
+   * skipped, so a shipment may come twice. If one fails, those before it stay applied. Commits that
+   * a new primary lacks are first set aside, in a file in the database's directory.
+   *
+   * @return the sequence number of its last commit, which is durable
+   * @throws InvalidArgumentException if one is damaged, leaves a gap or is of another database
+   * @throws SupersededException if one is from an epoch that is over
+   * @throws DivergedException if readers have seen a commit that would be set aside
+   */
+  public long apply(byte[] shipments) {
+    return apply(ByteBuffer.wrap(shipments));
+  }
+
+  /** As {@link #apply(byte[])}. A long direct buffer is read where it lies. */
+  public long apply(ByteBuffer shipments) {
+    int length = shipments.remaining();
+    try (Call call = handle.enter()) {
+      return Jni.replicaApply(call.handle(), call.pass(shipments, length), length);
+    }
+  }
+
+  /**
+   * Tells the primary of an epoch that enough backups have every commit up to {@code sequence}:
+   * their writes return, and readers see them. Count only what {@link #apply(byte[])} has returned
+   * for a shipment of that epoch.
+   *
+   * @throws SupersededException if the database is not that primary
+   */
+  public void confirm(long epoch, long sequence) {
+    try (Call call = handle.enter()) {
+      Jni.replicaConfirm(call.handle(), checkEpoch(epoch), Feed.checkSequence(sequence));
+    }
+  }
+
   /** Makes every write that has returned durable. */
   public void sync() {
     run(Jni::sync);
@@ -320,6 +416,13 @@ public final class Database implements AutoCloseable {
       throw failure;
     }
     handle.close();
+  }
+
+  private static long checkEpoch(long epoch) {
+    if (epoch < 1) {
+      throw new InvalidArgumentException("an epoch is at least 1, not " + epoch);
+    }
+    return epoch;
   }
 
   private long commit(Batch batch, int flags) {

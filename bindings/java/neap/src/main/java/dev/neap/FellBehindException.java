@@ -1,6 +1,6 @@
 package dev.neap;
 
-/** The changes that a feed would give next are no longer in the log. */
+/** What a feed or a shipper would give next is no longer in the log. */
 public final class FellBehindException extends NeapException {
   private static final long serialVersionUID = 1;
 

@@ -233,6 +233,27 @@ final class Jni {
 
   static native boolean consumerRemove(long db, long name);
 
+  // replica.c
+  static native void replicaState(long db, long replica);
+
+  static native long replicaPromote(long db, long epoch);
+
+  static native void replicaDemote(long db);
+
+  static native int replicaPosition(long db, long buffer, int capacity);
+
+  static native long replicaApply(long db, long shipments, int shipmentsLen);
+
+  static native void replicaConfirm(long db, long epoch, long sequence);
+
+  static native long shipperOpen(long db, long position, int positionLen);
+
+  static native boolean shipperRead(long shipper, long timeoutMs, long shipment);
+
+  static native long shipperPosition(long shipper);
+
+  static native void shipperFree(long shipper);
+
   // table.c
   static native long tableOpen(long db, long name, long definition);
 

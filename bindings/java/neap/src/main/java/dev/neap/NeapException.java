@@ -26,6 +26,9 @@ public class NeapException extends RuntimeException {
       case Abi.SPACE_DROPPED -> new SpaceDroppedException(message);
       case Abi.FELL_BEHIND -> new FellBehindException(message);
       case Abi.CANCELLED -> new CancelledException(message);
+      case Abi.OUTCOME_UNKNOWN -> new OutcomeUnknownException(message);
+      case Abi.SUPERSEDED -> new SupersededException(message);
+      case Abi.DIVERGED -> new DivergedException(message);
       default -> new NeapException(status, message);
     };
   }

@@ -1,6 +1,8 @@
 package dev.neap;
 
+import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 
 /**
  * How to open a database. It is immutable: each {@code with} method returns a changed copy. Values
@@ -52,6 +54,19 @@ public final class Options {
   /** Sets the most log to keep for a feed that lags. The default is 4 GiB. */
   public Options withFeedRetention(long bytes) {
     return with("feed_retention", bytes + "B");
+  }
+
+  /** Sets whether it takes part in replication. The default is {@link Replication#OFF}. */
+  public Options withReplication(Replication replication) {
+    return with("replication", replication);
+  }
+
+  /**
+   * Sets how long a primary's write waits to be confirmed, before it throws {@link
+   * OutcomeUnknownException}. The default is 5 seconds. An interrupt does not end that wait.
+   */
+  public Options withConfirmTimeout(Duration timeout) {
+    return with("confirm_timeout", TimeUnit.MILLISECONDS.convert(timeout) + "ms");
   }
 
   /** Shares memory and threads with other databases, in place of {@link #withMemoryBudget}. */

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
+import java.util.function.Predicate;
 
 /** Waits in C, in a way that can be interrupted. */
 final class Waiting {
@@ -15,17 +16,23 @@ final class Waiting {
   /** Calls {@code read} with a time in milliseconds, until it gives something or time is up. */
   static <T> List<T> poll(Duration timeout, LongFunction<List<T>> read)
       throws InterruptedException {
+    return poll(timeout, read, List::isEmpty);
+  }
+
+  /** The same for a read of any kind. */
+  static <T> T poll(Duration timeout, LongFunction<T> read, Predicate<T> isNothing)
+      throws InterruptedException {
     long timeoutMillis = Math.max(0, TimeUnit.MILLISECONDS.convert(timeout));
     long start = System.nanoTime();
     long leftMillis = timeoutMillis;
-    List<T> items;
+    T result;
     do {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
-      items = read.apply(Math.min(leftMillis, SLICE_MILLIS));
+      result = read.apply(Math.min(leftMillis, SLICE_MILLIS));
       leftMillis = timeoutMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-    } while (items.isEmpty() && leftMillis > 0);
-    return items;
+    } while (isNothing.test(result) && leftMillis > 0);
+    return result;
   }
 }

@@ -21,9 +21,9 @@
  *   <li>{@code close} may be repeated, and may race any call. A call that comes too late throws
  *       {@link dev.neap.ClosedException}. What is never closed is released after it is collected.
  *   <li>Threads may share any object but a {@link dev.neap.Scan}. Calls on one batch, cursor,
- *       transaction or feed take turns.
- *   <li>A callback may read. Writing, syncing or closing the database is refused there, except in a
- *       {@link dev.neap.ProgressListener}.
+ *       transaction, feed or shipper take turns.
+ *   <li>A callback may read. Writing, syncing, closing the database and the calls of replication
+ *       are refused there, except in a {@link dev.neap.ProgressListener}.
  * </ul>
  */
 package dev.neap;
