@@ -1,6 +1,6 @@
 package dev.neap;
 
-/** The call would write to a database that was opened read-only. */
+/** The call would write to a database that was opened read-only, or to a backup. */
 public final class ReadOnlyException extends NeapException {
   private static final long serialVersionUID = 1;
 
