@@ -4,6 +4,7 @@
 # make demo       stores the files under DIR, verifies them, and lists those that start with LIST
 # make test       every check: lint, test-rust, test-cli, test-c and test-bindings
 # make torture    the long runs of power cuts, kills and full disks; the last need root
+# make chaos      200 ROUNDS of kills, pauses and partitions among three servers
 # make mutants    takes out each sync in turn, and sees the tests fail
 # make header     rewrites include/neap.h
 # make bench      the benchmark, with ARGS
@@ -37,7 +38,7 @@ export PREFIX LIBDIR DESTDIR DIR LIST
 export PATH := $(subst bin: ,bin:,$(foreach tool,go javac mvn cmake python3,$(abspath \
   $(TARGET))/toolchains/$(tool)/bin:))$(PATH)
 
-.PHONY: library cli install install-cli uninstall stage demo header bench torture mutants clean
+.PHONY: library cli install install-cli uninstall stage demo header bench chaos torture mutants clean
 .PHONY: test test-rust test-cli test-c test-bindings test-languages runner-c lint lint-rust lint-c lint-scripts
 .DELETE_ON_ERROR:
 
@@ -116,10 +117,17 @@ test-rust:
 	cargo test --locked --lib --features loom concurrency
 	tools/fuzz/run --quick
 
+CLI_PACKAGES := --package neap-cli --package neap-lines --package neap-replication
+ROUNDS = 200
+
 test-cli:
 	@tools/setup ldb mdb_dump promtool curl script gzip zstd lz4 bgzip wget openssl \
-	  rabbitmq-server
-	cargo test --locked --package neap-cli --package neap-lines
+	  rabbitmq-server etcd
+	cargo test --locked $(CLI_PACKAGES)
+
+chaos:
+	@tools/setup etcd
+	NEAP_CHAOS_ROUNDS=$(ROUNDS) cargo test --locked $(CLI_PACKAGES) --test cli -- --nocapture chaos::
 
 torture:
 	NEAP_POWER_CUTS=100000 NEAP_KILLS=300 cargo test --locked --test engine -- --nocapture power:: kill:: kills::

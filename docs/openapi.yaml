@@ -5,6 +5,8 @@ info:
   description: >-
     Tables as BingoDB serves them, and plain key spaces. Under /tables, whatever the client got wrong is 422.
     Any route may also give what every Neap server gives, such as 401, 403, 408 and 413, and 507 on a full disk.
+    With replication, a write may give 307 or 403 on a backup, and 504 if its outcome is unknown. Any route
+    may give 503 on a node that is not ready, and has then changed nothing.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 servers:
   - url: http://127.0.0.1:4052
@@ -24,6 +26,32 @@ paths:
           content:
             application/json:
               schema: {type: object, required: [version], properties: {version: {type: string}}}
+  /replication:
+    get:
+      operationId: getReplication
+      responses:
+        '200':
+          description: Where this node stands
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [role, url, epoch, sequence, confirmed, primary, lag, backups, problems]
+                properties:
+                  role: {enum: [alone, primary, backup]}
+                  url: {type: string}
+                  epoch: {type: integer}
+                  sequence: {type: integer, description: The last commit in its log}
+                  confirmed: {type: integer, description: The last commit that its readers see}
+                  primary: {type: [string, 'null'], description: The URL of a backup's primary}
+                  lag: {type: [integer, 'null'], description: The commits that a following backup lacks}
+                  backups:
+                    type: array
+                    items:
+                      type: object
+                      required: [url, lag]
+                      properties: {url: {type: string}, lag: {type: integer}}
+                  problems: {type: array, items: {type: string}}
   /metrics:
     get:
       operationId: getMetrics

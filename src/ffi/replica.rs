@@ -61,15 +61,6 @@ impl From<Replica> for neap_replica {
     }
 }
 
-/// The database, for a call that asks where it stands. That takes the commit lock, under which a
-/// merge operator runs.
-pub(super) fn outside_callback(db: &neap_db) -> Result<&Db> {
-    if event::in_callback() {
-        return Err(invalid(format_args!("a callback may not ask where a replica stands")));
-    }
-    Ok(&db.0)
-}
-
 /// Says where any database stands. `size` is `sizeof *replica`. It waits for a change of role or a
 /// neap_replica_apply that is under way.
 #[unsafe(no_mangle)]
@@ -81,7 +72,7 @@ pub unsafe extern "C" fn neap_replica_state(
 ) -> neap_status {
     guard(db, err, || {
         let out = OutGrowing::new("replica", replica, size)?;
-        out.set(outside_callback(handle(db)?)?.replica()?.into());
+        out.set(handle(db)?.0.replica()?.into());
         Ok(NEAP_OK)
     })
 }
@@ -134,7 +125,7 @@ pub unsafe extern "C" fn neap_replica_position(
 ) -> neap_status {
     guard(db, err, || {
         let (packer, len) = (Packer::new(buffer, capacity)?, Out::new("len", len)?);
-        Ok(packer.answer(&outside_callback(handle(db)?)?.position()?, len))
+        Ok(packer.answer(&handle(db)?.0.position()?, len))
     })
 }
 

@@ -8,7 +8,6 @@ use super::error::neap_status::{self, *};
 use super::feed::timeout;
 use super::guard::{free, guard};
 use super::pointer::{Handle, Out, OutBytes, array, give, handle, handle_mut};
-use super::replica::outside_callback;
 use crate::Db;
 use crate::replication::Shipper;
 
@@ -48,7 +47,7 @@ pub unsafe extern "C" fn neap_shipper_open(
     err: *mut *mut neap_error,
 ) -> neap_status {
     guard(db, err, || {
-        let (out, db) = (Out::zeroed("shipper", shipper)?, outside_callback(handle(db)?)?);
+        let (out, db) = (Out::zeroed("shipper", shipper)?, &handle(db)?.0);
         let shipper = db.ship(array("position", position.cast(), position_len, usize::MAX)?)?;
         out.set(give(neap_shipper { shipper, shipment: Vec::new(), db: db.clone() }));
         Ok(NEAP_OK)

@@ -6,6 +6,7 @@ mod load;
 mod maintenance;
 mod manual;
 mod monitoring;
+mod replication;
 mod serve;
 mod serve_file;
 mod server;

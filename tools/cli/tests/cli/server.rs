@@ -1,7 +1,9 @@
 //! A running server, and a client of it.
 
 use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
 use std::process::{Child, ChildStderr, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -46,8 +48,7 @@ impl Server {
             (BufReader::new(process.stderr.take().unwrap()), String::new());
         while errors.read_line(&mut notes).unwrap() > 0 && !notes.contains("Serving") {}
         let url = notes.contains("Serving").then(|| notes.split_whitespace().last().unwrap());
-        let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        let client = Client { url: url.unwrap_or_default().replace("0.0.0.0", "127.0.0.1"), agent };
+        let client = Client::new(url.unwrap_or_default().replace("0.0.0.0", "127.0.0.1"), None);
         let server = Self { process, client, notes, _errors: errors };
         assert!(!server.url.is_empty(), "`{script}` said {}", server.notes);
         server
@@ -79,6 +80,12 @@ impl std::ops::Deref for Server {
 }
 
 impl Client {
+    /// It follows no redirect.
+    pub fn new(url: String, timeout: Option<Duration>) -> Self {
+        let config = Agent::config_builder().http_status_as_error(false).proxy(None);
+        Self { url, agent: config.max_redirects(0).timeout_global(timeout).build().into() }
+    }
+
     pub fn address(&self) -> &str {
         self.url.split_once("://").unwrap().1
     }
@@ -155,6 +162,16 @@ impl Answer {
         let text = String::from_utf8_lossy(&self.body);
         assert!(self.status == status && text.contains(words), "{}: {text}", self.status);
     }
+}
+
+/// It lies below those that the system hands out, so it stays free while its server restarts.
+pub fn free_port() -> u16 {
+    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    let next =
+        || (10_000 + (300 * std::process::id() + TAKEN.fetch_add(1, Relaxed)) % 20_000) as u16;
+    std::iter::repeat_with(next)
+        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
+        .unwrap()
 }
 
 #[track_caller]

@@ -1,7 +1,7 @@
 //! Expiries in a real RabbitMQ, which the test runs on loopback.
 
 use std::collections::BTreeMap;
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
@@ -10,7 +10,7 @@ use lapin::{Channel, Connection, ConnectionProperties};
 use serde_json::{Value, json};
 
 use super::{Api, CONFIG};
-use crate::server::wait_until;
+use crate::server::{free_port, wait_until};
 use crate::shell::Shell;
 
 const QUEUE: &str = "expiries";
@@ -20,10 +20,6 @@ struct Broker<'a> {
     shell: &'a Shell,
     group: Child,
     port: u16,
-}
-
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 impl<'a> Broker<'a> {

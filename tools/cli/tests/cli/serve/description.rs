@@ -80,7 +80,7 @@ fn every_described_operation_works() {
     api.set("seats", json!({"room": "a", "seat": 1, "user": "u"}));
     api.send("PUT /tables/new/definition", api.get("/tables/people/definition"));
     api.send("POST /batch", json!([{"op": "put", "space": "s", "key": "k", "value": "v"}]));
-    let calls = "GET /ping, GET /version, GET /metrics, GET /openapi.json, GET /, GET /tables, \
+    let calls = "GET /ping, GET /version, GET /metrics, GET /replication, GET /openapi.json, GET /, GET /tables, \
         GET /tables/seats?hash=a&sort=1, GET /tables/seats/scan?hash=a, GET /tables/seats/indices/users?hash=u, \
         GET /tables/seats/indices/users/scan?hash=u, DELETE /tables/seats?hash=a&sort=1, \
         DELETE /tables/new/definition, GET /tables/seats/events?follow=0, PUT /tables/seats/subscribers/me, \
