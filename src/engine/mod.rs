@@ -75,7 +75,7 @@ pub struct Engine {
     /// The commit lock. `None` once closed.
     writer: CachePadded<Mutex<Option<Writer>>>,
     commit_made: Condvar,
-    /// The number of this opening's first commit, or zero while a primary makes the commits.
+    /// The number of this opening's first commit, or zero in a replica, which notes its own makers.
     first_sequence: AtomicU64,
     visible: VisibleMark,
     /// The last commit that is on disk.

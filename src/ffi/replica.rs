@@ -4,12 +4,11 @@ use std::ffi::c_void;
 
 use super::db::neap_db;
 use super::error::neap_status::{self, *};
-use super::error::{Result, invalid, neap_error};
+use super::error::neap_error;
 use super::guard::guard;
 use super::packer::Packer;
 use super::pointer::{Growing, Out, OutGrowing, array, handle};
 use crate::replication::{Replica, Role};
-use crate::{Db, event};
 
 /// What a database is to the others.
 #[repr(i32)]

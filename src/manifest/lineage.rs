@@ -8,7 +8,7 @@ use crate::id::Sequence;
 
 const REMEMBERED_OPENINGS: usize = 64;
 
-/// An opening that wrote, from commit `first` on.
+/// An opening, or a promotion, that wrote from commit `first` on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Maker {
     pub opening: u32,

@@ -31,9 +31,11 @@ impl Engine {
         if standing.node != 0 {
             return Ok(());
         }
-        let seed = self.disk.random_seed();
-        let node = seed.map_err(|cause| Error::io("seed", self.folder.path(), cause))?.max(1);
-        self.store_standing(Standing { node, ..standing }, None)
+        self.store_standing(Standing { node: self.draw()?.max(1), ..standing }, None)
+    }
+
+    fn draw(&self) -> Result<u64> {
+        self.disk.random_seed().map_err(|cause| Error::io("seed", self.folder.path(), cause))
     }
 
     /// Durably notes where it stands, and who makes the next commits.
@@ -101,9 +103,9 @@ impl Engine {
 
         let last = self.last_logged()?;
         self.sync_through(last)?;
-        let maker = Maker { opening: self.folder.opening(), first: last + 1 };
+        // Not the opening's own number: its earlier commits from here on may have been set aside.
+        let maker = Maker { opening: self.draw()? as u32, first: last + 1 };
         self.store_standing(Standing { epoch, has_led: true, ..standing }, Some(maker))?;
-        self.first_sequence.store(maker.first, Relaxed);
         intake.epoch = epoch;
         if self.replica.mode == Replication::Asynchronous {
             self.show(last, || last)?;
@@ -133,7 +135,6 @@ impl Engine {
     fn stop_leading(&self) -> Result<Sequence> {
         if self.role() == Role::Primary {
             let last = self.change_term(|_| Duty::Follows)?;
-            self.first_sequence.store(0, Relaxed);
             self.sync_through(last)?;
             if self.replica.mode == Replication::Asynchronous {
                 self.show(last, || 0)?;
