@@ -16,6 +16,7 @@
 
   <modules>
     <module>neap</module>
+    <module>streams</module>
     <module>ycsb</module>
   </modules>
 
