@@ -1,8 +1,9 @@
 # The Java binding.
 #
-# make jar   builds the jar, with its sources and Javadoc, and installs it in the local Maven repository
+# make jar           builds the jar, with its sources and Javadoc, and installs it in the local Maven repository
+# make jar-streams   does so for the Kafka Streams stores as well
 
-.PHONY: jar lint-java test-java runner-java
+.PHONY: jar jar-streams lint-java test-java runner-java
 
 JAVA_OUT := $(OUT)/java
 JAVA_MAIN := $(shell find bindings/java/neap/src/main -name '*.java')
@@ -42,6 +43,11 @@ jar: $(JAVA_LIBRARY)
 	@tools/setup mvn
 	$(MAVEN_BUILD) --quiet --projects neap --also-make -Dmaven.test.skip install
 	@echo Installed dev.neap:neap:$(VERSION), which is also $(JAVA_OUT)/neap/neap-$(VERSION).jar
+
+jar-streams: $(JAVA_LIBRARY)
+	@tools/setup mvn
+	$(MAVEN_BUILD) --quiet --projects streams --also-make -Dmaven.test.skip install
+	@echo Installed dev.neap:neap-kafka-streams:$(VERSION) and dev.neap:neap:$(VERSION)
 
 $(JAVA_FORMAT):
 	@tools/setup javac mvn

@@ -5,6 +5,7 @@ use crate::engines::{Durability, EngineName, Feature, MAX_LMDB_KEY_BYTES};
 use crate::entries::Variation;
 use crate::figures::Unit;
 use crate::scenarios::Scenario;
+use crate::streams;
 
 /// How a database is filled.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,6 +94,7 @@ pub enum Measure {
     GetBesideStock,
     IndexScan,
     ShortIndexScan,
+    Streams(streams::Reading),
 }
 
 impl Measure {
@@ -104,6 +106,7 @@ impl Measure {
             Self::Written | Self::Disk | Self::Freed => Unit::Ratio,
             Self::Heap | Self::ReadBackHeap => Unit::Bytes,
             Self::Verify | Self::Backup => Unit::BytesPerSecond,
+            Self::Streams(reading) => reading.unit(),
             _ => Unit::PerSecond,
         }
     }

@@ -14,6 +14,7 @@ mod report;
 mod rows;
 mod scenarios;
 mod soak;
+mod streams;
 mod target;
 mod trial;
 mod workloads;
@@ -101,6 +102,7 @@ fn main() -> Result<()> {
     let mut archive =
         options.out.as_ref().map(|dir| Archive::open(dir, options.scale)).transpose()?;
     languages::build(&rows)?;
+    streams::build(&rows)?;
 
     let (mut figures, mut failures) = (Figures::default(), 0);
     let line = |row, figures: &Figures| Line::new(row, figures, options.runs.get());

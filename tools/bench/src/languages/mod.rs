@@ -17,7 +17,7 @@ use crate::figures::{Figure, Figures};
 use crate::load::Measure;
 use crate::rows::Row;
 use crate::{child, files};
-pub use program::build;
+pub use program::{CHECKOUT, build, make};
 use program::{Language, Program};
 use table::Table;
 

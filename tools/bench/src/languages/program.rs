@@ -13,7 +13,7 @@ use crate::figures::Figure;
 use crate::process;
 use crate::rows::Row;
 
-const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+pub const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -43,11 +43,16 @@ pub fn build(rows: &[Row]) -> Result<()> {
     if targets.is_empty() {
         return Ok(());
     }
+    make("tools/bench/languages/rules.mk", &targets)
+}
+
+/// Makes targets of a file that adds to the project's Makefile.
+pub fn make(rules: &str, targets: &[String]) -> Result<()> {
     let mut make = Command::new("make");
-    make.args(["-s", "-C", CHECKOUT, "-f", "Makefile", "-f", "tools/bench/languages/rules.mk"]);
+    make.args(["-s", "-C", CHECKOUT, "-f", "Makefile", "-f", rules]);
     make.args(["PROFILE=release", "TARGET=target"]).args(targets);
     let status = make.stdout(io::stderr()).status().context("running make")?;
-    ensure!(status.success(), "building the languages' programs ended with {status}");
+    ensure!(status.success(), "building with {rules} ended with {status}");
     Ok(())
 }
 

@@ -221,5 +221,6 @@ pub fn all() -> Vec<Row> {
     .into_iter()
     .chain(wide::all())
     .chain(languages::rows::all())
+    .chain(crate::streams::rows())
     .collect()
 }

@@ -40,6 +40,7 @@ pub enum Scenario {
     Ranges,
     Tiny,
     Crowded,
+    Streams,
     Loading,
     Serving(Served),
     Table(TableWork),
@@ -77,6 +78,7 @@ impl Scenario {
     ) -> Result<Vec<Figure>> {
         ensure!(self.runs_on(engine), "{engine} does not run this scenario");
         let taken = match (self, engine) {
+            (Self::Streams, _) => crate::streams::run(engine, trial)?,
             (Self::Loading, _) => loading::run(engine, trial)?,
             (Self::Table(work), _) => tables::run(work, engine, trial)?,
             (Self::Serving(_), EngineName::Nginx) => serving::by_nginx(trial)?,
