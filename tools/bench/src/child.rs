@@ -71,7 +71,9 @@ impl Job {
             EngineName::Blobdb => self.run_on::<engines::Rocksdb<true>>(&trial, measures),
             EngineName::Lmdb => self.run_on::<engines::Lmdb>(&trial, measures),
             EngineName::Fjall => self.run_on::<engines::Fjall>(&trial, measures),
-            EngineName::Nginx | EngineName::Sqlite => bail!("it runs only its own scenarios"),
+            EngineName::Nginx | EngineName::Sqlite | EngineName::Etcd => {
+                bail!("it runs only its own scenarios")
+            }
         }
     }
 

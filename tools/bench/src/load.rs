@@ -44,11 +44,10 @@ impl Load {
         let long_keys = self.variation.is_some_and(|it| it.max_key_bytes() > MAX_LMDB_KEY_BYTES);
         !(long_keys && engine == EngineName::Lmdb)
             && self.feature.is_none_or(|it| it.is_in(engine))
-            && self
-                .scenario
-                .map_or(!matches!(engine, EngineName::Nginx | EngineName::Sqlite), |it| {
-                    it.runs_on(engine)
-                })
+            && self.scenario.map_or(
+                !matches!(engine, EngineName::Nginx | EngineName::Sqlite | EngineName::Etcd),
+                |it| it.runs_on(engine),
+            )
     }
 }
 

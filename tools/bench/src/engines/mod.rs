@@ -50,6 +50,8 @@ pub enum EngineName {
     Nginx,
     /// The same for the `table/` rows.
     Sqlite,
+    /// The same for the `cluster/` rows.
+    Etcd,
 }
 
 impl Display for EngineName {
@@ -62,6 +64,7 @@ impl Display for EngineName {
             Self::Fjall => "fjall",
             Self::Nginx => "nginx",
             Self::Sqlite => "SQLite",
+            Self::Etcd => "etcd",
         })
     }
 }
@@ -95,7 +98,7 @@ impl Feature {
         match engine {
             EngineName::Neap | EngineName::Rocksdb | EngineName::Blobdb => true,
             EngineName::Lmdb => matches!(self, Self::Conditions | Self::Spaces(_)),
-            EngineName::Fjall | EngineName::Nginx | EngineName::Sqlite => false,
+            EngineName::Fjall | EngineName::Nginx | EngineName::Sqlite | EngineName::Etcd => false,
         }
     }
 }

@@ -14,8 +14,8 @@ use crate::target::Target;
 /// Neap's default `memory_budget`.
 const BUDGET_BYTES: f64 = (256 << 20) as f64;
 /// Groups that take so much time or memory that they run only when a filter starts with their name.
-const BY_NAME_ONLY: [&str; 7] =
-    ["cli", "serve", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
+const BY_NAME_ONLY: [&str; 8] =
+    ["cli", "serve", "cluster", "growth", "50m", "lang/64b", "wide/past-memory", "wide"];
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -39,6 +39,7 @@ impl Row {
         match engine {
             EngineName::Neap => true,
             _ if self.name.starts_with("wide/") => wide::is_peer(engine, &self.load),
+            _ if self.load.scenario == Some(Scenario::Cluster) => true,
             // The largest loads are spared the peers that no target needs.
             _ if by_name_only(self.name).is_some() => self.target.peer() == Some(engine),
             // Below this size BlobDB is plain RocksDB.
@@ -76,7 +77,7 @@ pub fn select(filters: &[String]) -> Result<Vec<Row>> {
 #[rustfmt::skip]
 pub fn all() -> Vec<Row> {
     use Durability::Synced;
-    use EngineName::{Blobdb, Lmdb, Nginx, Rocksdb, Sqlite};
+    use EngineName::{Blobdb, Etcd, Lmdb, Nginx, Rocksdb, Sqlite};
     use KeyShape::{Hash, Seq, Text};
     use Measure::*;
     use Target::{AtLeast, AtMost, KeepsLead, Times, TimesBest, TimesRow, Unset};
@@ -106,6 +107,7 @@ pub fn all() -> Vec<Row> {
     let table = |work| scenario(Scenario::Table(work), load(1_000_000, 256, Hash));
     let [seats, leases, drain] = [TableWork::Calls, TableWork::Leases, TableWork::Drain].map(table);
     let synced_seats = Load { threads: 16, durability: Synced, dataset: Dataset { keys: 25_000, ..seats.dataset }, ..seats };
+    let cluster = threads(64, scenario(Scenario::Cluster, kib(Hash)));
     let sparse = scenario(Scenario::Sparse, kib(Hash));
     let expiring = scenario(Scenario::Expiry, load(300, 64, Hash));
 
@@ -209,6 +211,12 @@ pub fn all() -> Vec<Row> {
         ("table/expiry-max",   leases,                   MaxDelay,     Unset),
         ("table/drain",        drain,                    MaxDelay,     AtMost(10.0)),
         ("table/drain-get",    drain,                    Get,          Unset),
+
+        ("cluster/put",        cluster,                  Fill,         Times(2.0, Etcd)),
+        ("cluster/p50",        cluster,                  PutMedian,    Unset),
+        ("cluster/p99",        cluster,                  PutP99,       Unset),
+        ("cluster/p99.9",      cluster,                  PutTail,      Unset),
+        ("cluster/failover",   cluster,                  MaxDelay,     AtMost(5.0)),
 
         ("growth/1k-fill",     many_kib,                 Fill,         KeepsLead("1k-hash/fill")),
         ("growth/1k-get",      many_kib,                 Get,          KeepsLead("1k-hash/get")),

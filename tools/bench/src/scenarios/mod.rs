@@ -1,5 +1,6 @@
 //! Trials that have a course of their own, and need calls that not every engine has.
 
+mod cluster;
 mod counters;
 mod crowded;
 mod epochs;
@@ -41,6 +42,7 @@ pub enum Scenario {
     Tiny,
     Crowded,
     Streams,
+    Cluster,
     Loading,
     Serving(Served),
     Table(TableWork),
@@ -53,8 +55,9 @@ impl Scenario {
             EngineName::Neap => true,
             EngineName::Nginx => self == Self::Serving(Served::RandomKeys),
             EngineName::Sqlite => self == Self::Table(TableWork::Calls),
+            EngineName::Etcd => self == Self::Cluster,
             EngineName::Rocksdb => {
-                !matches!(self, Self::Expiry | Self::Serving(_) | Self::Table(_))
+                !matches!(self, Self::Expiry | Self::Cluster | Self::Serving(_) | Self::Table(_))
             }
             EngineName::Lmdb => matches!(
                 self,
@@ -79,6 +82,7 @@ impl Scenario {
         ensure!(self.runs_on(engine), "{engine} does not run this scenario");
         let taken = match (self, engine) {
             (Self::Streams, _) => crate::streams::run(engine, trial)?,
+            (Self::Cluster, _) => cluster::run(engine, trial)?,
             (Self::Loading, _) => loading::run(engine, trial)?,
             (Self::Table(work), _) => tables::run(work, engine, trial)?,
             (Self::Serving(_), EngineName::Nginx) => serving::by_nginx(trial)?,
