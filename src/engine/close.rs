@@ -63,6 +63,7 @@ impl Engine {
     /// Lets go of threads, memory, files and the lock, once no running call can touch the disk.
     pub(super) fn release(&self) {
         self.jobs.cancel();
+        self.replica.release();
         let pass = self.filtering.lock().take();
         let work = self.index_work.lock();
         let writer = self.writer.lock().take();

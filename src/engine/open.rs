@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::head::Head;
 use super::jobs::Jobs;
-use super::replica::Replica;
+use super::replica::{MarkFile, Replica};
 use super::{Duty, Engine, Writer, state};
 use crate::clock::Clock;
 use crate::delta::Need;
@@ -128,10 +128,11 @@ impl Engine {
         let manifest = Manifest::open(&self.folder, create)?;
         self.clock.note_passed(manifest.time_floor);
         let (mut head, replay) = self.replay(&manifest, &self.version, Sequence::MAX)?;
-        // Of a replica's commits, only those in a checkpoint are known to have been confirmed.
         let duty = if self.replica.is_on() { Duty::Follows } else { Duty::Free };
         let start = manifest.replay_from;
-        let visible = if duty == Duty::Free { replay.sequence } else { start.sequence };
+        let confirmed = || MarkFile::read(&self.folder, &manifest).max(start.sequence);
+        let visible =
+            if duty == Duty::Free { replay.sequence } else { confirmed().min(replay.sequence) };
         self.visible.store(visible, Release);
         head.retract_dropped();
         // Before anything on disk changes, since this too may find damage.

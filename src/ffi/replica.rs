@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 
 use super::db::neap_db;
-use super::error::neap_status::{self, *};
 use super::error::neap_error;
+use super::error::neap_status::{self, *};
 use super::guard::guard;
 use super::packer::Packer;
 use super::pointer::{Growing, Out, OutGrowing, array, handle};

@@ -215,15 +215,21 @@ impl Folder {
         self.call("write", name, |directory| directory.create(name)?.write_at(bytes, 0))
     }
 
+    /// An empty file, which the caller must let go of before the folder is released.
+    pub fn create_empty(&self, name: &str) -> Result<Box<dyn File>> {
+        self.call("create", name, |directory| directory.create(name))
+    }
+
     /// Durably writes a file of any size, from the pieces that `fill` gives.
     pub fn write_pieces(
         &self,
         name: &str,
         fill: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
-        let (file, mut size) = (self.call("create", name, |directory| directory.create(name))?, 0);
+        let (file, mut size) = (self.spending(0, || self.create_empty(name))?, 0);
         fill(&mut |piece| {
-            self.call("write", name, |_| file.write_at(piece, size)).map(|()| size += piece.len())
+            let write = || self.call("write", name, |_| file.write_at(piece, size));
+            self.spending(piece.len(), write).map(|()| size += piece.len())
         })?;
         self.call("sync", name, |_| file.sync()).and_then(|()| self.sync())
     }

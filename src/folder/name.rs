@@ -16,6 +16,8 @@ pub const FAILED_SYNC: &str = "SYNC-FAILED";
 /// An empty file that keeps a first backup or a repair from being opened before it is whole.
 pub const UNFINISHED: &str = "UNFINISHED";
 
+/// The last commit of a replica that is known to be confirmed.
+pub const CONFIRMED: &str = "CONFIRMED";
 /// How the name of a file of commits that were set aside starts.
 pub const SET_ASIDE: &str = "set-aside-";
 
@@ -25,7 +27,7 @@ pub fn is_tolerated(name: &str) -> bool {
 }
 
 pub fn is_ours(name: &str) -> bool {
-    [MANIFEST, MANIFEST_COPY, DRAFT, RESERVE, FAILED_SYNC, UNFINISHED].contains(&name)
+    [MANIFEST, MANIFEST_COPY, DRAFT, RESERVE, FAILED_SYNC, UNFINISHED, CONFIRMED].contains(&name)
         || FileName::parse(name).is_some()
 }
 

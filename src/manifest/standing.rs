@@ -13,13 +13,21 @@ pub struct Standing {
     pub epoch: u64,
     /// Whether it was the primary of that epoch.
     pub has_led: bool,
+    /// A later epoch that a backup has told it of since, or zero.
+    pub superseded_by: u64,
 }
 
 impl Standing {
     /// That of a database with this `seed` which has never been replicated. The seed itself guards
     /// the index against chosen keys, so it is not shown.
     pub fn new(seed: u64) -> Self {
-        Self { database: Salt::new(seed).with(u64::MAX).seed(), node: 0, epoch: 0, has_led: false }
+        Self {
+            database: Salt::new(seed).with(u64::MAX).seed(),
+            node: 0,
+            epoch: 0,
+            has_led: false,
+            superseded_by: 0,
+        }
     }
 
     /// That of a copy, which must never pass for its original.
@@ -32,6 +40,7 @@ impl Standing {
         out.raw(&self.node.to_le_bytes());
         out.varint(self.epoch);
         out.byte(self.has_led.into());
+        out.varint(self.superseded_by);
     }
 
     pub(super) fn decode(input: &mut Decoder<'_>) -> Option<Self> {
@@ -40,6 +49,7 @@ impl Standing {
             node: u64::from_le_bytes(input.array()?),
             epoch: input.total()?,
             has_led: input.byte().filter(|&flag| flag <= 1)? == 1,
+            superseded_by: input.total()?,
         })
     }
 }

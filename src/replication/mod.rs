@@ -72,8 +72,7 @@ pub struct Replica {
     pub has_led: bool,
     /// The last commit in its log.
     pub sequence: u64,
-    /// The last commit that its readers see. After opening, that is its last checkpoint's until it
-    /// learns more.
+    /// The last commit that its readers see. A power cut may set that back.
     pub confirmed: u64,
 }
 
@@ -98,7 +97,8 @@ impl Db {
     }
 
     /// Makes it the primary of an epoch, which it returns. With `None` that is the one that it has
-    /// led already, or else the next. No two databases may be given the same epoch.
+    /// led already, or else the next. No two databases may be given the same epoch. One that a
+    /// backup has told of a later epoch must be given one past that.
     ///
     /// Its log may end in commits that the last primary acknowledged, but that it has not heard were
     /// confirmed. Writes wait until they are; so does [`sync`](Self::sync), for those who read.
@@ -109,7 +109,7 @@ impl Db {
     /// Makes it a backup. Writes that wait to be confirmed fail with
     /// [`OutcomeUnknown`](crate::ErrorKind::OutcomeUnknown).
     pub fn demote(&self) -> Result<()> {
-        self.engine().demote(u64::MAX)
+        self.engine().demote()
     }
 
     /// What a backup tells a primary, so that it can [`ship`](Self::ship). It is under 1 KiB.

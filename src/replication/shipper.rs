@@ -41,7 +41,7 @@ impl Shipper {
         } else if role != Role::Primary {
             return Err(not_primary());
         } else if backup.epoch > standing.epoch {
-            engine.demote(backup.epoch)?;
+            engine.give_way_to(backup.epoch)?;
             let (own, later) = (standing.epoch, backup.epoch);
             let message = format!("epoch {own} is over: a backup has seen epoch {later}");
             return Err(Error::new(ErrorKind::Superseded, message));

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering::Release;
 
-use super::Engine;
 use super::role::Footing;
+use super::{Engine, MarkFile};
 use crate::engine::Head;
 use crate::id::Sequence;
 use crate::log::{Commit, Op, Ops, value};
@@ -19,6 +19,7 @@ pub struct Intake {
     pub epoch: u64,
     /// The last commit that may have changed a consumer.
     pub consumers_changed_at: Sequence,
+    pub mark: MarkFile,
     /// Kept from commit to commit, so that none allocates.
     value_lens: Vec<u32>,
     value_sums: Vec<u32>,
@@ -41,7 +42,7 @@ impl Engine {
         let last = self.last_logged()?;
         self.replica.unreported.store(last, Release);
         self.sync_through(last)?;
-        self.show(confirmed, || intake.consumers_changed_at)?;
+        self.show(&intake, confirmed, || intake.consumers_changed_at)?;
         applied.map(|()| last)
     }
 
@@ -62,8 +63,13 @@ impl Engine {
         }
         check_fit(&own, shipment)?;
 
-        let standing =
-            Standing { database: head.database, epoch: head.epoch, has_led: false, ..own.standing };
+        let standing = Standing {
+            database: head.database,
+            epoch: head.epoch,
+            has_led: false,
+            superseded_by: 0,
+            ..own.standing
+        };
         self.store_standing(standing, (shipment.last() > own.last).then_some(head.maker))?;
         intake.epoch = head.epoch;
         let mut entries = shipment.entries().skip((own.last - head.base) as usize);

@@ -4,6 +4,7 @@ use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::{Duration, Instant};
 
+use super::apply::Intake;
 use super::{Duty, Engine, Term, refuse_write};
 use crate::id::Sequence;
 use crate::replication::Role;
@@ -22,13 +23,14 @@ impl Engine {
         } else if sequence > self.durable.load(Acquire) {
             return Err(Error::invalid(format!("commit {sequence} has not been shipped")));
         }
-        self.show(sequence, || self.replica.unreported.load(Acquire))
+        self.show(&intake, sequence, || self.replica.unreported.load(Acquire))
     }
 
     /// Moves the visible mark to `sequence`. `last_surprise` is the last commit that may have changed
     /// consumers without the engine's knowing.
     pub(super) fn show(
         &self,
+        intake: &Intake,
         sequence: Sequence,
         last_surprise: impl Fn() -> Sequence,
     ) -> Result<()> {
@@ -37,6 +39,7 @@ impl Engine {
         if sequence <= before {
             return Ok(());
         }
+        intake.mark.write(sequence);
         self.visible.fetch_max(sequence, Release);
         let (dropped, version) = self.with_writer(|writer| {
             let frozen = writer.head.frozen.front().map(|frozen| frozen.end.sequence);

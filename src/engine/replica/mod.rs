@@ -6,6 +6,7 @@
 
 mod apply;
 mod confirm;
+mod mark;
 mod rewind;
 mod role;
 
@@ -14,6 +15,7 @@ use std::sync::atomic::Ordering::Acquire;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+pub use mark::MarkFile;
 pub use role::Footing;
 
 use super::{Engine, Writer};
@@ -73,6 +75,11 @@ impl Replica {
 
     fn lock_waiting(&self) -> MutexGuard<'_, ()> {
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Lets go of its file, once no call is at work.
+    pub fn release(&self) {
+        self.changing.lock().mark = MarkFile::default();
     }
 
     pub fn wake_writers(&self) {

@@ -30,10 +30,12 @@ impl Engine {
             ));
         }
         let file = format!("{}{epoch}-{}.jsonl", name::SET_ASIDE, kept + 1);
-        self.write_changes(&file, kept, last)?;
+        self.with_reserve(&mut *self.lock_index_work()?, |_| {
+            self.write_changes(&file, kept, last)
+        })?;
         self.forget_after(kept)?;
         let message = format!(
-            "commits {} to {last} were never confirmed, and are set aside in {:?}",
+            "commits {} to {last} were not confirmed here, and the primary lacks them; they are set aside in {:?}",
             kept + 1,
             self.folder.path().join(file)
         );

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::{Duty, Engine, Term};
+use super::apply::Intake;
+use super::{Duty, Engine, MarkFile, Term};
 use crate::id::Sequence;
 use crate::limits::MAX_EPOCH;
 use crate::manifest::{Lineage, Maker, Manifest, Standing};
@@ -28,10 +29,12 @@ impl Engine {
         self.replica.unreported.store(last, Release);
         let standing = self.with_manifest(|manifest| Ok(manifest.standing()))?;
         (intake.epoch, intake.consumers_changed_at) = (standing.epoch, last);
-        if standing.node != 0 {
-            return Ok(());
+        if standing.node == 0 {
+            self.store_standing(Standing { node: self.draw()?.max(1), ..standing }, None)?;
         }
-        self.store_standing(Standing { node: self.draw()?.max(1), ..standing }, None)
+        let visible = self.visible.load(Acquire);
+        intake.mark = self.with_manifest(|own| Ok(MarkFile::create(&self.folder, own, visible)))?;
+        Ok(())
     }
 
     fn draw(&self) -> Result<u64> {
@@ -90,25 +93,28 @@ impl Engine {
         let Footing { role, standing, .. } = self.current_footing()?;
         let least = standing.epoch + u64::from(!standing.has_led);
         let epoch = epoch.unwrap_or(least);
-        if epoch < least {
-            let message =
-                format!("the database has seen epoch {}, and cannot lead {epoch}", standing.epoch);
+        if epoch < least || epoch <= standing.superseded_by {
+            let seen = standing.epoch.max(standing.superseded_by);
+            let message = format!("the database has seen epoch {seen}, and cannot lead {epoch}");
             return Err(Error::new(ErrorKind::Superseded, message));
         } else if epoch > MAX_EPOCH {
             return Err(Error::invalid(format!("an epoch is at most {MAX_EPOCH}")));
         } else if role == Role::Primary && epoch == standing.epoch {
             return Ok(epoch);
         }
-        intake.consumers_changed_at = self.stop_leading()?;
+        intake.consumers_changed_at = self.stop_leading(&intake)?;
 
         let last = self.last_logged()?;
         self.sync_through(last)?;
         // Not the opening's own number: its earlier commits from here on may have been set aside.
         let maker = Maker { opening: self.draw()? as u32, first: last + 1 };
-        self.store_standing(Standing { epoch, has_led: true, ..standing }, Some(maker))?;
+        self.store_standing(
+            Standing { epoch, has_led: true, superseded_by: 0, ..standing },
+            Some(maker),
+        )?;
         intake.epoch = epoch;
         if self.replica.mode == Replication::Asynchronous {
-            self.show(last, || last)?;
+            self.show(&intake, last, || last)?;
         }
         *self.expiring.lock() = Default::default();
         self.change_term(|term| match self.replica.mode {
@@ -122,22 +128,33 @@ impl Engine {
         Ok(epoch)
     }
 
-    /// Makes it a backup, unless it leads an epoch from `before_epoch` on.
-    pub fn demote(&self, before_epoch: u64) -> Result<()> {
+    pub fn demote(&self) -> Result<()> {
         let mut intake = self.lock_replica()?;
-        if intake.epoch < before_epoch {
-            intake.consumers_changed_at = self.stop_leading()?;
-        }
+        intake.consumers_changed_at = self.stop_leading(&intake)?;
         Ok(())
     }
 
+    /// Notes for good that `epoch` has begun elsewhere, unless it has come as far itself.
+    pub fn give_way_to(&self, epoch: u64) -> Result<()> {
+        let mut intake = self.lock_replica()?;
+        if intake.epoch >= epoch {
+            return Ok(());
+        }
+        intake.consumers_changed_at = self.stop_leading(&intake)?;
+        let standing = self.current_footing()?.standing;
+        self.store_standing(
+            Standing { superseded_by: epoch.max(standing.superseded_by), ..standing },
+            None,
+        )
+    }
+
     /// Returns the last commit.
-    fn stop_leading(&self) -> Result<Sequence> {
+    fn stop_leading(&self, intake: &Intake) -> Result<Sequence> {
         if self.role() == Role::Primary {
             let last = self.change_term(|_| Duty::Follows)?;
             self.sync_through(last)?;
             if self.replica.mode == Replication::Asynchronous {
-                self.show(last, || 0)?;
+                self.show(intake, last, || 0)?;
             }
         }
         self.last_logged()

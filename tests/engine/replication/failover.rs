@@ -47,7 +47,7 @@ fn an_old_primary_sets_its_unconfirmed_commits_aside() {
         assert_eq!(snapshot.view(&space).unwrap().get(key(1)).unwrap(), None);
         assert!(contents(&old) == contents(&new));
         old.verify().unwrap();
-        assert!(heard.has(Level::Warn, "commits 3 to 42 were never confirmed"));
+        assert!(heard.has(Level::Warn, "commits 3 to 42 were not confirmed"));
         let lines = fs::read_to_string(sandboxes[0].path().join("set-aside-1-3.jsonl")).unwrap();
         let lines: Vec<Value> = lines.lines().map(|line| line.parse().unwrap()).collect();
         assert_eq!(lines.len(), 40);
@@ -76,7 +76,7 @@ fn handles_and_feeds_outlive_a_setting_aside() {
 
 #[test]
 fn a_later_epoch_fences_the_primary_before_it() {
-    let (_sandboxes, old, new) = pair(hasty(calm()));
+    let (sandboxes, old, new) = pair(hasty(calm()));
     let (_third, backup) = node(hasty(calm()));
     [&new, &backup].into_iter().for_each(|db| catch_up(&old, db));
     let (mut shipper, mut late) = (old.ship(&backup.position().unwrap()).unwrap(), Vec::new());
@@ -92,6 +92,12 @@ fn a_later_epoch_fences_the_primary_before_it() {
     assert_fails(old.confirm(1, 1), Superseded);
     assert_fails(shipper.read(&mut late, Default::default()), Superseded);
     assert_fails(old.space("other"), ReadOnly);
+
+    old.close().unwrap();
+    let old = sandboxes[0].open();
+    assert_fails_saying(old.promote(None), Superseded, "epoch 7");
+    catch_up(&new, &old);
+    assert_eq!(old.promote(None).unwrap(), 8);
 }
 
 #[test]
@@ -123,6 +129,21 @@ fn what_readers_have_seen_is_never_taken_back() {
     old.demote().and_then(|()| new.promote(None)).unwrap();
     assert_fails_saying(deliver(&new, &old), Diverged, "confirmed");
     assert_eq!(old.space_names().unwrap(), ["seen"]);
+}
+
+#[test]
+fn a_kill_does_not_make_a_replica_forget_what_was_confirmed() {
+    let (sandboxes, old, backup) = pair(hasty(calm()));
+    let (_third, behind) = node(hasty(calm()));
+    catch_up(&old, &behind);
+    assert_fails(old.space("s"), OutcomeUnknown);
+    catch_up(&old, &backup);
+    behind.promote(None).unwrap();
+    for image in sandboxes.each_ref().map(Sandbox::crash_image) {
+        let db = image.open();
+        assert_fails(deliver(&behind, &db), Diverged);
+        assert_eq!(db.space_names().unwrap(), ["s"]);
+    }
 }
 
 #[test]

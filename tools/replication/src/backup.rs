@@ -13,7 +13,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Code, Status, Streaming};
 
 use crate::copy::{self, Old};
-use crate::grpc::{self, PROBE_INTERVAL, Target};
+use crate::grpc::{self, PROBE_INTERVAL, Peer, Target};
 use crate::wire::{self, FromBackup, FromPrimary};
 use crate::worker::{Waiter, Worker};
 use crate::{Node, Part, Result};
@@ -21,6 +21,8 @@ use crate::{Node, Part, Result};
 const RETRY: Duration = Duration::from_millis(100);
 /// After a refusal, which will not pass by itself.
 const SLOW_RETRY: Duration = Duration::from_secs(2);
+/// After a copy that could not be made or stored, since each try costs both nodes much.
+const COPY_RETRY: Duration = Duration::from_secs(60);
 /// Shipments that have arrived share a sync, up to this much.
 const BATCH_BYTES: usize = 4 << 20;
 
@@ -48,20 +50,20 @@ pub fn follow(node: &Arc<Node>, primary: Target) -> Result<Worker> {
 impl Follower {
     fn run(mut self) {
         while !self.waiter.is_stopped() {
-            let outcome = match self.converse() {
+            let (outcome, after_refusal) = match self.converse() {
                 Err(End::NeedsCopy(old)) => {
-                    copy::fetch(&self.node, &self.primary, &mut self.waiter, old)
+                    (copy::fetch(&self.node, &self.primary, &mut self.waiter, old), COPY_RETRY)
                 }
-                Err(End::Failed(status)) => Err(status),
+                Err(End::Failed(status)) => (Err(status), SLOW_RETRY),
             };
             if let Err(status) = outcome
                 && !self.waiter.is_stopped()
             {
-                let (address, cause) = (&self.primary.address, grpc::describe(&status));
+                let (address, cause) = (&self.primary.address, grpc::advise(&status, Peer::Node));
                 self.node.note("primary", Some(format!("Cannot follow {address}: {cause}")));
                 let passes =
                     matches!(status.code(), Code::Unavailable | Code::Unknown | Code::Cancelled);
-                self.waiter.sleep(if passes { RETRY } else { SLOW_RETRY });
+                self.waiter.sleep(if passes { RETRY } else { after_refusal });
             }
         }
         self.node.note("primary", None);
@@ -73,7 +75,7 @@ impl Follower {
         let (position, own) = (db.position()?, db.replica()?);
         let _ = sender.send(FromBackup {
             position,
-            node: own.node,
+            node: self.node.id(&own),
             url: self.node.url().into(),
             applied: 0,
         });

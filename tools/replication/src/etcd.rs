@@ -6,7 +6,7 @@ use prost::Message;
 use tokio::time::timeout;
 use tonic::Status;
 
-use crate::grpc::{self, Client, Target};
+use crate::grpc::{self, Client, Peer, Target};
 
 /// Short enough that a lease outlives a call to a member which has gone.
 const CALL_TIME: Duration = Duration::from_millis(800);
@@ -104,8 +104,11 @@ impl Etcd {
                 Ok(answer)
             }
             Err(status) => {
-                let message =
-                    format!("cannot use etcd at {}: {}", member.address, grpc::describe(&status));
+                let message = format!(
+                    "cannot use etcd at {}: {}",
+                    member.address,
+                    grpc::advise(&status, Peer::Etcd)
+                );
                 self.members.rotate_left(1);
                 Err(Status::new(status.code(), message))
             }

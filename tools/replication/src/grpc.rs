@@ -125,6 +125,29 @@ pub fn describe(status: &Status) -> String {
     std::error::Error::source(status).map_or_else(|| status.message().into(), root_of)
 }
 
+#[derive(Clone, Copy)]
+pub enum Peer {
+    Node,
+    Etcd,
+}
+
+/// As [`describe`], with what to check if the two sides could not begin to talk.
+pub fn advise(status: &Status, peer: Peer) -> String {
+    let cause = describe(status);
+    let is_garbled =
+        ["broken pipe", "frame", "corrupt message"].iter().any(|it| cause.contains(it));
+    let advice = match peer {
+        Peer::Node if cause.contains("certificate") => "; see --tls-ca",
+        Peer::Etcd if cause.contains("ertificate") => "; see --etcd-ca and --etcd-cert",
+        Peer::Node if is_garbled => {
+            "; check that it is a replication address, and whether it has TLS"
+        }
+        Peer::Etcd if is_garbled => "; check that it is etcd's client URL, and whether it has TLS",
+        _ => "",
+    };
+    cause + advice
+}
+
 fn root_of(error: &(dyn std::error::Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), root_of)
 }

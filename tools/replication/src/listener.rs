@@ -79,8 +79,12 @@ impl Listener {
             is_admitted.then(|| greet.notify_one());
             let node = self.node.clone();
             async move {
-                let refusal =
-                    || Status::unauthenticated("send the node's bearer token").into_http();
+                let refusal = || {
+                    Status::unauthenticated(
+                        "the bearer token is missing or wrong; see --token-file",
+                    )
+                    .into_http()
+                };
                 Ok::<_, Infallible>(if is_admitted {
                     answer(node, request).await
                 } else {

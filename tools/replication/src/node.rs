@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use neap::{Db, Options, Replication};
+use neap::replication::Replica;
+use neap::{Db, ErrorKind, Options, Replication};
 use parking_lot::Mutex;
 use prometheus::proto::MetricFamily;
 use tokio::runtime::Handle;
@@ -32,9 +33,12 @@ pub struct Node {
     /// How long a request may wait for backups, or for a primary.
     pub patience: Duration,
     pub is_in_cluster: bool,
+    take_over: Option<u64>,
+    /// When its folder was made, which no copy of that shares.
+    birth: u64,
     url: OnceLock<String>,
     /// What keeps it from its work, by whom that concerns.
-    problems: Mutex<BTreeMap<&'static str, String>>,
+    problems: Mutex<BTreeMap<&'static str, Vec<String>>>,
     plan: Mutex<Option<Plan>>,
     /// They are stopped last to first.
     workers: Mutex<Vec<Worker>>,
@@ -90,6 +94,8 @@ impl Node {
             lag: 0.into(),
             patience: plan.ack_timeout,
             is_in_cluster: matches!(plan.mode, Mode::Cluster(..)),
+            take_over: plan.take_over,
+            birth: birth_of(dir),
             url: plan.url.clone().map_or_else(OnceLock::new, OnceLock::from),
             problems: Mutex::default(),
             plan: Some(plan).into(),
@@ -102,7 +108,7 @@ impl Node {
         let Some(Plan { mode, listener, .. }) = self.plan.lock().take() else { return Ok(()) };
         self.url.get_or_init(|| url.into());
         let worker = match mode {
-            Mode::Primary => self.lead(None, Quorum::Any).map(|_| None),
+            Mode::Primary => self.lead_by_hand().map(|()| None),
             Mode::Backup(primary) => backup::follow(self, *primary).map(Some),
             Mode::Cluster(cluster, address) => cluster::join(self, *cluster, address).map(Some),
         };
@@ -136,6 +142,26 @@ impl Node {
             Part::Primary(primary) => Some(primary.clone()),
             Part::Backup(_) => None,
         }
+    }
+
+    /// What tells it from other nodes, even one whose folder is a plain copy of its own.
+    pub(crate) fn id(&self, own: &Replica) -> u64 {
+        own.node ^ self.birth
+    }
+
+    /// The epoch that it has been told to lead, unless that or a later one is `seen` to have begun.
+    pub(crate) fn epoch_to_take_over(&self, seen: u64) -> Option<u64> {
+        self.take_over.filter(|&epoch| epoch > seen)
+    }
+
+    fn lead_by_hand(&self) -> Result {
+        let epoch = self.epoch_to_take_over(self.db().replica()?.epoch);
+        self.lead(epoch, Quorum::Any).map_err(|cause| match cause.downcast_ref::<neap::Error>() {
+            Some(error) if error.kind() == ErrorKind::Superseded => {
+                format!("{error}; give --follow, or --take-over with a later epoch").into()
+            }
+            _ => cause,
+        })
     }
 
     /// It must have stopped following.
@@ -173,16 +199,16 @@ impl Node {
         (self.warn)(&format!("This is no longer the primary: {why}"));
     }
 
-    /// Notes how things stand with `subject`. Each new problem is told once.
+    /// Notes a problem with `subject`, or that it has none any more. Each is told once.
     pub(crate) fn note(&self, subject: &'static str, problem: Option<String>) {
+        const REMEMBERED: usize = 8;
         let mut problems = self.problems.lock();
-        match problem {
-            Some(problem) if problems.get(subject) != Some(&problem) => {
-                (self.warn)(&problem);
-                problems.insert(subject, problem);
-            }
-            Some(_) => {}
-            None => _ = problems.remove(subject),
+        let Some(problem) = problem else { return drop(problems.remove(subject)) };
+        let known = problems.entry(subject).or_default();
+        if !known.contains(&problem) {
+            (self.warn)(&problem);
+            known.push(problem);
+            known.drain(..known.len().saturating_sub(REMEMBERED));
         }
     }
 
@@ -190,7 +216,7 @@ impl Node {
     pub fn report(&self) -> neap::Result<Report> {
         let State { db, part, .. } = self.state.borrow().clone();
         let mut report = Report::of(&db, self.url())?;
-        report.problems = self.problems.lock().values().cloned().collect();
+        report.problems = self.problems.lock().values().flatten().cloned().collect();
         match part {
             Part::Primary(primary) => report.backups = primary.backups(report.sequence),
             Part::Backup(primary) => {
@@ -204,4 +230,10 @@ impl Node {
     pub fn collect_metrics(&self) -> Vec<MetricFamily> {
         self.metrics.collect(self.report().ok())
     }
+}
+
+/// Zero on a file system that does not keep it.
+fn birth_of(dir: &Path) -> u64 {
+    let time = dir.metadata().and_then(|it| it.created()).ok();
+    time.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |it| it.as_nanos() as u64)
 }

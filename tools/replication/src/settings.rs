@@ -29,6 +29,9 @@ pub struct Settings {
     /// Be a read-only backup of the primary with this replication address
     #[arg(long, value_name = "HOST:PORT", conflicts_with_all = ["replication_addr", "min_backups", "etcd"])]
     follow: Option<String>,
+    /// Lead this epoch, though other nodes may have later writes; it has no effect once that has begun
+    #[arg(long, value_name = "EPOCH", conflicts_with = "follow")]
+    take_over: Option<u64>,
     #[command(flatten)]
     cluster: cluster::Settings,
     /// The URL at which clients reach this server [default: where it listens]
@@ -48,6 +51,7 @@ pub struct Plan {
     pub(crate) listener: Option<(TcpListener, Door)>,
     pub(crate) min_backups: usize,
     pub(crate) ack_timeout: Duration,
+    pub(crate) take_over: Option<u64>,
     pub(crate) url: Option<String>,
     pub(crate) trust: Trust,
 }
@@ -73,8 +77,8 @@ impl Settings {
     pub fn plan(&self, server: &neap_server::Settings, http: &Door) -> Result<Option<Plan>> {
         let cluster = self.cluster.check()?;
         if cluster.is_none() && self.replication_addr.is_none() && self.follow.is_none() {
-            if self.min_backups.is_some() {
-                Err("--min-backups needs --replication-addr or --etcd")?;
+            if self.min_backups.is_some() || self.take_over.is_some() {
+                Err("--min-backups or --take-over needs --replication-addr or --etcd")?;
             }
             return Ok(None);
         }
@@ -101,10 +105,14 @@ impl Settings {
                         http.address
                     ))?;
                 }
-                let address =
-                    format!("{}://{}", door.scheme(), given.clone().unwrap_or(bound.to_string()));
+                let address = given.clone().unwrap_or(bound.to_string());
                 trust.target(&address)?;
-                Mode::Cluster(cluster.into(), address)
+                let scheme = if address.contains("://") {
+                    String::new()
+                } else {
+                    format!("{}://", door.scheme())
+                };
+                Mode::Cluster(cluster.into(), scheme + &address)
             }
         };
         Ok(Some(Plan {
@@ -112,6 +120,7 @@ impl Settings {
             listener,
             min_backups: self.min_backups.unwrap_or(1).into(),
             ack_timeout: Duration::from_secs(self.ack_timeout),
+            take_over: self.take_over,
             url: self.advertise_url.as_deref().map(checked_url).transpose()?,
             trust,
         }))

@@ -33,7 +33,7 @@ pub struct FromBackup {
 pub struct FromPrimary {
     #[prost(bytes = "bytes", tag = 1)]
     pub shipment: Bytes,
-    /// The primary's last commit, shipped or not.
+    /// The primary's last confirmed commit, or in the first message the last in its log.
     #[prost(uint64, tag = 2)]
     pub last: u64,
     /// This and the next are only in the first message.

@@ -22,7 +22,7 @@ pub struct Waiter {
 }
 
 impl Worker {
-    /// The one that drives every connection and timer. It never waits for the disk.
+    /// One that drives connections and timers.
     pub fn for_network() -> Result<(Self, Handle)> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let network = runtime.handle().clone();
@@ -68,6 +68,11 @@ impl Waiter {
                 outcome = work => outcome,
             }
         })
+    }
+
+    /// As `wait`, even once it has been stopped.
+    pub fn finish<T>(&self, work: impl Future<Output = T>) -> T {
+        self.network.block_on(work)
     }
 
     pub fn sleep(&mut self, time: Duration) {

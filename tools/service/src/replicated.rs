@@ -102,39 +102,39 @@ impl Replicated {
             Part::Backup(_) => None,
             Part::Primary(primary) => {
                 if uri.path() == "/" || uri.path().starts_with("/tables") {
-                    let mut configured = self.configured.subscribe();
-                    let is_done =
-                        timeout_at(deadline, configured.wait_for(|&it| it >= primary.epoch))
-                            .await
-                            .is_ok();
-                    is_done.then_some(()).ok_or_else(|| {
-                        unavailable("the primary waits for backups, to set up its tables")
-                    })?;
+                    self.await_tables(primary.epoch, deadline).await?;
                 }
-                match is_write && primary.lacks_backups() {
-                    true => {
-                        Some(timeout_at(deadline, self.stalled_writes.acquire()).await.map_err(
-                            |_| {
-                                unavailable(
-                                    "too few backups answer, and too many writes wait for them",
-                                )
-                            },
-                        )?)
-                    }
-                    false => None,
-                }
+                let is_stalled = is_write && primary.lacks_backups();
+                let turn = if is_stalled {
+                    Some(timeout_at(deadline, self.stalled_writes.acquire()).await)
+                } else {
+                    None
+                };
+                turn.transpose().map_err(|_| unavailable("too many writes wait for backups"))?
             }
         };
         match self.service().route(uri.path(), request).await {
-            // A read may move a consumer, and a primary may have just stepped down.
+            // It has stepped down, perhaps between two commits of one request.
+            Err(refusal) if refusal.status() == StatusCode::FORBIDDEN && is_write => {
+                let message = "the outcome of the write is unknown: this is no longer the primary";
+                Err(Refusal::new(StatusCode::GATEWAY_TIMEOUT, message))
+            }
+            // The read would move a consumer or a subscriber.
             Err(refusal) if refusal.status() == StatusCode::FORBIDDEN => {
-                let Part::Backup(primary) = self.state.borrow().part.clone() else {
-                    return Err(refusal);
-                };
-                Err(self.send_away(primary.as_deref(), target))
+                match &self.state.borrow().part {
+                    Part::Backup(primary) => Err(self.send_away(primary.as_deref(), target)),
+                    Part::Primary(_) => Err(refusal),
+                }
             }
             answer => answer,
         }
+    }
+
+    async fn await_tables(&self, epoch: u64, deadline: Instant) -> Result<()> {
+        let mut configured = self.configured.subscribe();
+        let done = timeout_at(deadline, configured.wait_for(|&last| last >= epoch)).await;
+        done.map(drop)
+            .map_err(|_| unavailable("the primary waits for backups, to set up its tables"))
     }
 
     /// The node's part, once it can serve a request or say who does.

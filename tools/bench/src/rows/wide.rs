@@ -19,7 +19,11 @@ pub fn is_peer(engine: EngineName, load: &Load) -> bool {
     match engine {
         EngineName::Rocksdb | EngineName::Lmdb => true,
         EngineName::Blobdb => load.dataset.value_bytes >= LARGE_VALUE_BYTES,
-        EngineName::Neap | EngineName::Fjall | EngineName::Nginx | EngineName::Sqlite => false,
+        EngineName::Neap
+        | EngineName::Fjall
+        | EngineName::Nginx
+        | EngineName::Sqlite
+        | EngineName::Etcd => false,
     }
 }
 

@@ -49,7 +49,11 @@ impl Cluster {
         output::print(|out| match status.output.format {
             Format::Json => output::write_json(out, &overview),
             Format::Table => write(out, &overview),
-        })
+        })?;
+        overview
+            .primary
+            .map(drop)
+            .ok_or_else(|| Failure::new(Code::Other, "the cluster has no primary"))
     }
 }
 

@@ -61,43 +61,49 @@ impl Serve {
             }
         });
         let dir = &self.database.dir;
-        let announce = |url: &str| output::warn(&format!("Serving {dir:?} at {url}"));
-        let no_thread =
-            |cause| Failure::new(Code::Other, format!("cannot start a thread: {cause}"));
-        let no_server =
-            |cause| Failure::new(Code::Other, format!("cannot serve at {address}: {cause}"));
-        let Some(plan) = plan else {
-            let db = Db::open(dir, options)?;
-            if db.role() != Role::Alone {
-                return Err(usage(
-                    "to replicate, give --replication-addr, --follow or --etcd".into(),
-                ));
+        let served = match plan {
+            Some(plan) => {
+                as_node(server, Node::open(dir, options, plan, output::warn)?, config, dir)
             }
-            server.metrics().include(db.metrics()?);
-            let service = Arc::new(Service::open(db.clone(), &config, output::warn)?);
-            server.metrics().include(Gauges::new(service.clone()));
-            let background = service.start(config, output::warn).map_err(no_thread)?;
-            server
-                .run(service, |url| {
-                    announce(url);
-                    Ok(())
-                })
-                .map_err(no_server)?;
-            drop(background);
-            return Ok(db.close()?);
+            None => alone(server, Db::open(dir, options)?, config, dir),
         };
-
-        let node = Node::open(dir, options, plan, output::warn)?;
-        let service = Replicated::new(node.clone(), config);
-        server.metrics().include(service.metrics());
-        let background = service.start(output::warn).map_err(no_thread)?;
-        let ready = |url: &str| node.start(url).map(|()| announce(url)).map_err(io::Error::other);
-        let served = server.run(service, ready).map_err(no_server);
-        // First, so that no thread of the service still waits for a backup.
-        let stopped = node.stop();
-        drop(background);
-        served.and(Ok(stopped?))
+        served?.map_err(|cause| {
+            Failure::new(Code::Other, format!("cannot serve at {address}: {cause}"))
+        })
     }
+}
+
+fn alone(server: Server, db: Db, config: Config, dir: &Path) -> Result<io::Result<()>> {
+    if db.role() != Role::Alone {
+        return Err(Failure::new(
+            Code::Usage,
+            "to replicate, give --replication-addr, --follow or --etcd",
+        ));
+    } else if db.replica()?.epoch > 0 && !db.is_read_only() {
+        output::warn(
+            "This was a replica. Once it has been written to, it cannot follow its primary.",
+        );
+    }
+    server.metrics().include(db.metrics()?);
+    let service = Arc::new(Service::open(db.clone(), &config, output::warn)?);
+    server.metrics().include(Gauges::new(service.clone()));
+    let background = service.start(config, output::warn);
+    let served = background.and_then(|_background| server.run(service, |url| announce(dir, url)));
+    Ok(db.close().map(|()| served)?)
+}
+
+fn as_node(server: Server, node: Arc<Node>, config: Config, dir: &Path) -> Result<io::Result<()>> {
+    let service = Replicated::new(node.clone(), config);
+    server.metrics().include(service.metrics());
+    let ready =
+        |url: &str| node.start(url).map_err(io::Error::other).and_then(|()| announce(dir, url));
+    let served = service.start(output::warn).and_then(|_background| server.run(service, ready));
+    Ok(node.stop().map(|()| served)?)
+}
+
+fn announce(dir: &Path, url: &str) -> io::Result<()> {
+    output::warn(&format!("Serving {dir:?} at {url}"));
+    Ok(())
 }
 
 fn read_config(path: &Path) -> Result<Config, String> {

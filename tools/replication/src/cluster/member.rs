@@ -18,6 +18,8 @@ use crate::{Node, Part, Result, backup, copy, grpc};
 const LEASE_LIFE: Duration = Duration::from_secs(2);
 const RENEWAL_INTERVAL: Duration = Duration::from_millis(400);
 const LOOK_INTERVAL: Duration = Duration::from_millis(100);
+/// A primary that no backup has reached for this long lets one that is in sync take over.
+const MAX_TIME_ALONE: Duration = Duration::from_secs(3);
 /// An empty node lets one that has data found the cluster, if they are started together.
 const EMPTY_NODE_DELAY: Duration = Duration::from_secs(1);
 
@@ -32,11 +34,15 @@ struct Member {
     /// The revision of `state` that its proposals as a primary are made against.
     settled_revision: i64,
     started: Instant,
+    /// It claims no epoch before then.
+    modest_until: Instant,
 }
 
 pub fn join(node: &Arc<Node>, cluster: Cluster, replication_address: String) -> Result<Worker> {
-    let (network, node) = (&node.network, node.clone());
-    Worker::start("neap-cluster", network, |waiter| {
+    // A slow disk may hold up the node's other connections, and must not cost it its lease.
+    let ((own_network, handle), node) = (Worker::for_network()?, node.clone());
+    Worker::start("neap-cluster", &handle, |waiter| {
+        let _network = own_network;
         let (lease, following, settled_revision) = Default::default();
         Member {
             node,
@@ -47,6 +53,7 @@ pub fn join(node: &Arc<Node>, cluster: Cluster, replication_address: String) -> 
             following,
             settled_revision,
             started: Instant::now(),
+            modest_until: Instant::now(),
         }
         .run();
     })
@@ -84,11 +91,12 @@ impl Member {
         let lease = self.renew_lease()?;
         let view = self.waiter.wait(self.cluster.view())?;
         if let Some(primary) = self.node.primary() {
+            let own = self.node.id(&primary.db.replica()?);
             match &view.state {
-                Some(state) if state.value.epoch == primary.epoch => {
+                Some(state) if (state.value.epoch, state.value.primary) == (primary.epoch, own) => {
                     return self.lead(&primary, (&view, state), lease);
                 }
-                _ => self.node.step_down("etcd has another epoch"),
+                _ => self.node.step_down("etcd no longer names it"),
             }
         }
         let own = match self.following {
@@ -100,7 +108,7 @@ impl Member {
             return Ok(true);
         }
         match &view.primary {
-            Some(primary) if primary.value.node != own.node => {
+            Some(primary) if primary.value.node != self.node.id(&own) => {
                 self.follow(&primary.value).map(|()| false)
             }
             _ => self.campaign(&view, lease),
@@ -120,13 +128,13 @@ impl Member {
     /// Another node can then take over at once.
     fn give_up_lease(&mut self) {
         if let Some((lease, _)) = self.lease.take() {
-            let _ = self.node.network.block_on(self.cluster.etcd.revoke(lease));
+            let _ = self.waiter.finish(self.cluster.etcd.revoke(lease));
         }
     }
 
     fn addresses(&self, own: &Replica) -> Addresses {
         Addresses {
-            node: own.node,
+            node: self.node.id(own),
             url: self.node.url().into(),
             replication: self.replication_address.clone(),
         }
@@ -134,7 +142,8 @@ impl Member {
 
     /// Lists the node, unless it is listed. Returns whether it did.
     fn register(&mut self, view: &View, own: &Replica, lease: i64) -> Result<bool> {
-        let (seen, addresses) = (view.nodes.get(&own.node), self.addresses(own));
+        let addresses = self.addresses(own);
+        let seen = view.nodes.get(&addresses.node);
         match seen {
             Some(seen) if seen.lease == lease => return Ok(false),
             Some(seen) if seen.value.url != addresses.url => {
@@ -151,9 +160,10 @@ impl Member {
             self.give_up_lease();
             return Ok(true);
         }
-        let swap =
-            self.cluster.swap(&format!("nodes/{}", node_name(own.node)), seen, &addresses, lease);
-        Ok(self.waiter.wait(self.cluster.etcd.swap([swap])).map(|_| true)?)
+        let (name, url) = (format!("nodes/{}", node_name(addresses.node)), &addresses.url);
+        let live = self.cluster.swap(&name, seen, &addresses, lease);
+        let known = self.cluster.swap(&format!("known/{url}"), view.known.get(url), &addresses, 0);
+        Ok(self.waiter.wait(self.cluster.etcd.swap([live, known])).map(|_| true)?)
     }
 
     fn follow(&mut self, primary: &Addresses) -> Result {
@@ -176,28 +186,30 @@ impl Member {
         // Only now, since a copy may have been arriving. A database that has failed refuses this.
         let db = self.node.db();
         let own = db.demote().and_then(|()| db.replica())?;
-        let mut next = State {
-            database: own.database,
-            epoch: own.epoch + 1,
-            primary: own.node,
-            in_sync: [].into(),
-        };
-        match view.state.as_ref().map(|state| &state.value) {
-            Some(last) if last.primary == own.node || last.in_sync.contains(&own.node) => {
-                (next.epoch, next.in_sync) = (next.epoch.max(last.epoch + 1), last.in_sync.clone());
-                next.in_sync.remove(&own.node);
-                if last.primary != own.node && next.in_sync.len() < self.node.min_backups {
+        let (id, last) = (self.node.id(&own), view.state.as_ref().map(|state| &state.value));
+        let seen = own.epoch.max(last.map_or(0, |last| last.epoch));
+        let mut next =
+            State { database: own.database, epoch: seen + 1, primary: id, in_sync: [].into() };
+        match (last, self.node.epoch_to_take_over(seen)) {
+            _ if Instant::now() < self.modest_until => return Ok(false),
+            (Some(last), _) if last.primary == id || last.in_sync.contains(&id) => {
+                next.in_sync.extend(last.in_sync.iter().filter(|&&node| node != id));
+                if last.primary != id && next.in_sync.len() < self.node.min_backups {
                     next.in_sync.insert(last.primary);
                 }
             }
-            Some(_) => Err("there is no primary, and this node is not in sync")?,
-            None if own.epoch > 0 && !own.has_led => {
-                Err("etcd has no record of it, and only the last primary may found it again")?;
-            }
-            None if own.sequence == 0 && self.started.elapsed() < EMPTY_NODE_DELAY => {
+            (_, Some(epoch)) => next.epoch = epoch,
+            (Some(_), None) => Err("there is no primary, and this node is not in sync")?,
+            // Only etcd could tell whether another has later writes.
+            (None, None) if seen > 0 => Err(format!(
+                "etcd has no record of it; this node is at epoch {seen}, commit {}; \
+                 start the node that is furthest with --take-over",
+                own.sequence
+            ))?,
+            (None, None) if own.sequence == 0 && self.started.elapsed() < EMPTY_NODE_DELAY => {
                 return Ok(false);
             }
-            None => {}
+            (None, None) => {}
         }
         if self.claim(view, &next, &own, lease)? {
             let led = self.node.lead(Some(next.epoch), Quorum::InSync(next.in_sync));
@@ -238,6 +250,13 @@ impl Member {
         })?;
         self.node.open_for_reads(primary);
 
+        let has_heir = state.value.in_sync.iter().any(|node| view.nodes.contains_key(node));
+        if has_heir && primary.time_alone() > MAX_TIME_ALONE {
+            self.node.step_down("no backup can reach it");
+            self.give_up_lease();
+            self.modest_until = Instant::now() + LEASE_LIFE;
+            return Ok(true);
+        }
         if view.primary.as_ref().is_none_or(|listed| listed.lease != lease) {
             return self.claim(view, &state.value, &own, lease).map(|_| true);
         }

@@ -5,6 +5,7 @@
 //! | `state` | The epoch, its primary and the in-sync set | For good, changed by compare-and-swap |
 //! | `primary` | The primary's addresses | Under its lease |
 //! | `nodes/ID` | A node's addresses | Under its lease |
+//! | `known/URL` | The same, to name it while it is down | For good |
 
 mod member;
 mod status;
@@ -80,6 +81,7 @@ struct View {
     state: Option<Stored<State>>,
     primary: Option<Stored<Addresses>>,
     nodes: BTreeMap<u64, Stored<Addresses>>,
+    known: BTreeMap<String, Stored<Addresses>>,
 }
 
 impl Settings {
@@ -109,6 +111,10 @@ impl Cluster {
                 key if key.starts_with(b"/nodes/") => {
                     let node: Stored<Addresses> = parse(&entry)?;
                     view.nodes.insert(node.value.node, node);
+                }
+                key if key.starts_with(b"/known/") => {
+                    let node: Stored<Addresses> = parse(&entry)?;
+                    view.known.insert(node.value.url.clone(), node);
                 }
                 _ => {}
             }

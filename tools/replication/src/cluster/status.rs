@@ -1,5 +1,6 @@
 //! A cluster as etcd has it, with what each node says of itself.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -42,7 +43,8 @@ pub fn overview(mut cluster: Cluster, trust: &Trust) -> Result<Option<Overview>>
                 view = cluster.view().await;
             }
         }
-        let View { state, primary, nodes } = view.map_err(|status| grpc::describe(&status))?;
+        let View { state, primary, nodes, known } =
+            view.map_err(|status| grpc::describe(&status))?;
         if state.is_none() && nodes.is_empty() {
             return Ok(None);
         }
@@ -52,7 +54,9 @@ pub fn overview(mut cluster: Cluster, trust: &Trust) -> Result<Option<Overview>>
             .flat_map(|it| [it.primary].into_iter().chain(it.in_sync.clone()))
             .collect();
         let mut statuses = Vec::new();
-        for &id in in_sync.iter().chain(nodes.keys().filter(|id| !in_sync.contains(id))) {
+        let known: BTreeMap<_, _> =
+            known.values().chain(nodes.values()).map(|it| (it.value.node, &it.value)).collect();
+        for &id in in_sync.iter().chain(known.keys().filter(|id| !in_sync.contains(id))) {
             let listed = nodes.get(&id).map(|node| &node.value);
             let leads = primary.as_ref().is_some_and(|primary| primary.node == id);
             let (sequence, problems) = match listed {
@@ -67,10 +71,13 @@ pub fn overview(mut cluster: Cluster, trust: &Trust) -> Result<Option<Overview>>
                 id: node_name(id),
                 role: listed.map_or("down", |_| if leads { "primary" } else { "backup" }),
                 in_sync: in_sync.contains(&id),
-                url: listed.map(|node| node.url.clone()),
-                replication: listed.map(|node| node.replication.clone()),
+                url: known.get(&id).map(|node| node.url.clone()),
+                replication: known.get(&id).map(|node| node.replication.clone()),
                 sequence,
-                lag: last.zip(sequence).map(|(last, own)| last.saturating_sub(own)),
+                lag: last
+                    .zip(sequence)
+                    .filter(|_| primary.is_some())
+                    .map(|(last, own)| last.saturating_sub(own)),
                 problems,
             });
         }
@@ -83,5 +90,5 @@ async fn ask(trust: &Trust, address: &str) -> Result<Report> {
     let target = trust.target(address)?;
     let ask = async { target.connect().await?.ask::<String>(wire::REPORT, ()).await };
     let answer = timeout(ANSWER_TIME, ask).await.unwrap_or_else(|_| Err(grpc::silence()));
-    Ok(serde_json::from_str(&answer.map_err(|status| grpc::describe(&status))?)?)
+    Ok(serde_json::from_str(&answer.map_err(|status| grpc::advise(&status, grpc::Peer::Node))?)?)
 }

@@ -44,6 +44,10 @@ impl Primary {
         self.ledger.lock().lacks_backups()
     }
 
+    pub(crate) fn time_alone(&self) -> Duration {
+        self.ledger.lock().time_alone()
+    }
+
     /// Changes the ledger, and confirms what follows from that.
     pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> neap::Result<T> {
         let mut ledger = self.ledger.lock();

@@ -32,6 +32,8 @@ pub struct Ledger {
     inherited: u64,
     started: Instant,
     connections: u64,
+    /// When a backup was last known to be connected.
+    last_contact: Instant,
 }
 
 struct Backup {
@@ -41,7 +43,6 @@ struct Backup {
     held: Option<u64>,
     /// A commit that it has yet to be seen to hold, and since when.
     goal: (u64, Instant),
-    has_missed_goal: bool,
     /// It keeps up, so commits wait for it, until it has all that are confirmed and can be proposed.
     is_candidate: bool,
 }
@@ -58,6 +59,7 @@ impl Ledger {
             confirmed,
             inherited,
             started: Instant::now(),
+            last_contact: Instant::now(),
             connections,
         }
     }
@@ -66,20 +68,14 @@ impl Ledger {
     pub fn connect(&mut self, node: u64, url: String, last: u64) -> u64 {
         self.connections += 1;
         let (connection, goal) = (self.connections, (last, Instant::now()));
-        let backup = Backup {
-            url,
-            connection,
-            held: None,
-            goal,
-            has_missed_goal: false,
-            is_candidate: false,
-        };
+        let backup = Backup { url, connection, held: None, goal, is_candidate: false };
         self.backups.insert(node, backup);
         connection
     }
 
     pub fn disconnect(&mut self, connection: u64) {
         self.backups.retain(|_, backup| backup.connection != connection);
+        self.last_contact = Instant::now();
     }
 
     /// Returns false if another connection has taken this one's place.
@@ -90,6 +86,11 @@ impl Ledger {
 
     pub fn connected(&self) -> impl Iterator<Item = (&str, u64)> {
         self.backups.values().map(|backup| (&*backup.url, backup.held.unwrap_or(0)))
+    }
+
+    /// How long it has been without any backup.
+    pub fn time_alone(&self) -> Duration {
+        if self.backups.is_empty() { self.last_contact.elapsed() } else { Duration::ZERO }
     }
 
     pub fn has_confirmed_inheritance(&self) -> bool {
@@ -138,15 +139,15 @@ impl Ledger {
             .collect();
         for (node, backup) in &mut self.backups {
             let has_met_goal = backup.held >= Some(backup.goal.0);
-            let is_late = !has_met_goal && now.duration_since(backup.goal.1) > LATE;
+            let waited = now.duration_since(backup.goal.1);
+            let is_late = !has_met_goal && waited > LATE;
             backup.is_candidate =
-                !is_late && (backup.is_candidate || has_met_goal && !backup.has_missed_goal);
+                !is_late && (backup.is_candidate || has_met_goal && waited < LATE / 2);
             if !is_late && stored.contains(node)
                 || backup.is_candidate && backup.held >= Some(floor)
             {
                 wanted.insert(*node);
             }
-            backup.has_missed_goal = !has_met_goal;
             if has_met_goal {
                 backup.goal = (last, now);
             }
@@ -223,10 +224,21 @@ mod tests {
     }
 
     #[test]
+    fn a_distant_backup_joins_though_it_is_always_a_little_behind() {
+        let (mut ledger, start) = (ledger(Quorum::InSync([1].into()), 1), Instant::now());
+        let joins = (2..10).any(|step| {
+            confirmed_after(&mut ledger, &[(1, step), (2, step - 2)]);
+            ledger.review(step, start + LATE / 15 * step as u32).is_some_and(|it| it.contains(&2))
+        });
+        assert!(joins);
+    }
+
+    #[test]
     fn the_last_backups_stay_in_sync_until_others_take_their_place() {
         let mut ledger = ledger(Quorum::InSync([3].into()), 1);
         ledger.inherited = 8;
-        let later = Instant::now() + 2 * LATE;
+        ledger.started -= 2 * LATE;
+        let later = Instant::now();
         assert_eq!((confirmed_after(&mut ledger, &[(1, 7)]), ledger.review(8, later)), (0, None));
         assert_eq!(
             (confirmed_after(&mut ledger, &[(1, 8)]), ledger.review(8, later)),

@@ -23,6 +23,8 @@ const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 /// A buffer that one huge commit has stretched is not kept.
 const KEPT_BUFFER_BYTES: usize = 4 << 20;
 
+const SAME_ID: &str = "another node has the same id; make copies with `neap backup`";
+
 type Outgoing = Result<FromPrimary, Status>;
 
 struct Stream {
@@ -48,12 +50,11 @@ pub async fn ship(
         let own = primary.db.replica().map_err(wire::status)?;
         if own.epoch != primary.epoch {
             return Err(Status::unavailable("its epoch is over"));
-        } else if own.node == id {
-            return Err(Status::invalid_argument(
-                "its folder is a plain copy of the primary's; use `neap backup`",
-            ));
+        } else if node.id(&own) == id {
+            return Err(Status::invalid_argument(SAME_ID));
         }
         let connection = primary.ledger.lock().connect(id, url, own.sequence);
+        node.note("backups", None);
         let (in_flight, spare_buffers) = Default::default();
         Ok((
             Arc::new(Stream { node, primary, connection, sender, in_flight, spare_buffers }),
@@ -86,7 +87,8 @@ fn refuse(node: &Node, primary: &Primary, url: &str, error: neap::Error) -> Stat
 
 impl Stream {
     fn send_all(&self, mut shipper: Shipper) -> neap::Result<()> {
-        let mut greeting = Some((self.node.url().into(), self.node.min_backups == 0));
+        let (db, is_asynchronous) = (&self.primary.db, self.node.min_backups == 0);
+        let mut greeting = Some((self.node.url().into(), is_asynchronous, db.replica()?.sequence));
         while !self.sender.is_closed() {
             let bytes = self.spare_buffers.lock().pop().unwrap_or_default();
             let mut buffer = Buffer { bytes, home: self.spare_buffers.clone() };
@@ -96,8 +98,9 @@ impl Stream {
             if self.node.metrics.primary.count(&buffer.bytes) {
                 self.in_flight.lock().push_back((shipper.position(), Instant::now()));
             }
-            let (url, is_asynchronous) = greeting.take().unwrap_or_default();
-            let (shipment, last) = (Bytes::from_owner(buffer), self.primary.db.replica()?.sequence);
+            let (url, is_asynchronous, logged) = greeting.take().unwrap_or_default();
+            let (shipment, last) =
+                (Bytes::from_owner(buffer), db.snapshot()?.sequence().max(logged));
             let _ =
                 self.sender.blocking_send(Ok(FromPrimary { shipment, last, url, is_asynchronous }));
         }
@@ -115,9 +118,7 @@ impl Stream {
             match acknowledged {
                 Ok(true) => held = Some(applied),
                 Ok(false) => {
-                    break Status::already_exists(
-                        "another backup has the same id; make copies with `neap backup`",
-                    );
+                    break Status::already_exists(SAME_ID);
                 }
                 Err(error) => break wire::status(error),
             }

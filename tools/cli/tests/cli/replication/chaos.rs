@@ -62,6 +62,7 @@ fn no_acknowledged_write_is_lost_and_no_two_primaries_acknowledge() {
         (0..3).for_each(|node| _ = scope.spawn(move || load.read(node)));
         for round in 0..rounds as usize {
             load.await_writes();
+            thread::sleep(Duration::from_millis(rng.u64(..500)));
             disturb(&mut cluster, round % FAULTS, &mut rng, load);
         }
         load.await_writes();

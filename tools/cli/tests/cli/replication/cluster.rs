@@ -41,7 +41,11 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn restart(&mut self, node: usize) {
-        self.nodes[node].lead(&self.flags[node]);
+        self.restart_with(node, "");
+    }
+
+    fn restart_with(&mut self, node: usize, flags: &str) {
+        self.nodes[node].lead(&format!("{} {flags}", self.flags[node]));
     }
 
     fn status_command(&self) -> String {
@@ -128,13 +132,15 @@ fn only_a_backup_that_is_in_sync_is_promoted() {
     cluster.nodes[primary].kill();
     cluster.nodes[current].kill();
 
-    // The second has lost its disk, and with that its place in the set.
-    shell.ok(&format!("rm -r {}", cluster.nodes[primary].name));
+    // A copy of a folder may be from any time, so it does not take its original's place in the set.
+    shell.ok(&format!("mv {0} old && cp -a old {0}", cluster.nodes[primary].name));
     for node in [behind, primary] {
         cluster.restart(node);
         cluster.nodes[node].await_words("this node is not in sync");
     }
     cluster.nodes[behind].put("k", "w").refuses(503, "no primary");
+    shell.fails(&cluster.status_command(), 8, "no primary");
+    assert_eq!(cluster.status()["nodes"][1]["url"], cluster.nodes[current].url);
     cluster.restart(current);
     cluster.nodes.iter().for_each(|node| node.await_value("k", "v"));
     assert_eq!(cluster.primary(), current);
@@ -156,6 +162,40 @@ fn a_primary_that_is_cut_off_acknowledges_nothing() {
     cluster.network.mend();
     cluster.nodes[old].await_value("other", "v");
     cluster.nodes.iter().for_each(|node| node.await_value("k", "v"));
+}
+
+#[test]
+fn a_primary_that_no_backup_can_reach_makes_way() {
+    let shell = Shell::new();
+    let cluster = Cluster::start(&shell, "--ack-timeout 1");
+    let old = cluster.primary();
+    (1..3).for_each(|step| cluster.network.cut(old, (old + step) % 3));
+    eventually(|| cluster.primary() != old);
+    eventually(|| cluster.nodes[cluster.primary()].put("k", "v").status == 200);
+}
+
+#[test]
+fn when_etcd_forgets_a_cluster_only_the_node_that_is_told_to_leads_it() {
+    let shell = Shell::new();
+    let mut cluster = Cluster::start(&shell, "");
+    let stale = cluster.primary();
+    cluster.nodes[stale].kill();
+    eventually(|| cluster.primary() != stale);
+    let current = cluster.primary();
+    eventually(|| cluster.nodes[current].put("k", "v").status == 200);
+    cluster.nodes.iter_mut().for_each(Node::kill);
+
+    cluster
+        .flags
+        .iter_mut()
+        .for_each(|flags| *flags = flags.replace("--cluster test", "--cluster new"));
+    for node in 0..3 {
+        cluster.restart(node);
+        cluster.nodes[node].await_words("etcd has no record");
+    }
+    cluster.restart_with(current, "--take-over 10");
+    cluster.nodes.iter().for_each(|node| node.await_value("k", "v"));
+    assert_eq!(cluster.nodes[stale].report()["epoch"], 10);
 }
 
 #[test]

@@ -86,6 +86,12 @@ fn an_old_primary_is_fenced_and_returns_as_a_backup() {
     third.follow(&old, "");
     old.await_words("no longer the primary: epoch 1 is over");
     old.put("k", "fenced").refuses(403, "read-only backup");
+    old.kill();
+    shell.fails(
+        "neap serve a --addr 127.0.0.1:0 --replication-addr 127.0.0.1:0",
+        8,
+        "give --follow",
+    );
 
     old.follow(&new, "").await_value("other", "later");
     assert_eq!(old.entries(), new.entries());
