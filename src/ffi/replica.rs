@@ -38,8 +38,7 @@ pub struct neap_replica {
     pub epoch: u64,
     /// The last commit in its log.
     pub sequence: u64,
-    /// The last commit that its readers see. After opening, that is its last checkpoint's until it
-    /// learns more.
+    /// The last commit that its readers see. A power cut may set that back.
     pub confirmed: u64,
 }
 

@@ -1,7 +1,7 @@
 //! Moving the visible mark, and waiting for it.
 
-use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::apply::Intake;
@@ -34,7 +34,7 @@ impl Engine {
         sequence: Sequence,
         last_surprise: impl Fn() -> Sequence,
     ) -> Result<()> {
-        let waiting = self.replica.lock_waiting();
+        let mut waiting = self.replica.waiting.lock();
         let before = self.replica.confirmed.load(Acquire);
         if sequence <= before {
             return Ok(());
@@ -53,8 +53,9 @@ impl Engine {
             self.feed_moved();
         }
         self.replica.confirmed.store(sequence, Release);
+        let done: Vec<_> = waiting.extract_if(.., |(own, _)| *own <= sequence).collect();
         drop(waiting);
-        self.replica.moved.notify_all();
+        done.iter().for_each(|(_, writer)| writer.unpark());
         self.commit_made.notify_all();
         dropped.iter().for_each(|space| space.forget_callbacks());
         Ok(())
@@ -84,13 +85,15 @@ impl Engine {
     /// Returns once commit `sequence`, as it was made in `term`, is confirmed.
     pub(in crate::engine) fn await_confirmed(&self, sequence: Sequence, term: Term) -> Result<()> {
         let (replica, start) = (&self.replica, Instant::now());
-        let mut waiting = replica.lock_waiting();
+        // In this order, since in a later term the number may be another commit's.
+        let is_confirmed = || replica.confirmed.load(Acquire) >= sequence && self.is_in_term(term);
         let cause = loop {
-            // In a later term, the number may be another commit's.
-            if replica.term.load(Acquire) != term {
-                break "the database is no longer the primary".into();
-            } else if replica.confirmed.load(Acquire) >= sequence {
+            let (mut waiting, own) = (replica.waiting.lock(), thread::current());
+            waiting.retain(|(_, writer)| writer.id() != own.id());
+            if is_confirmed() {
                 return Ok(());
+            } else if !self.is_in_term(term) {
+                break "the database is no longer the primary".into();
             } else if let Err(error) = self.check_open().and_then(|()| self.folder.check_sound()) {
                 break error.to_string();
             }
@@ -98,8 +101,12 @@ impl Engine {
                 replica.unreported.fetch_max(sequence, Release);
                 break format!("too few backups answered in {:?}", replica.confirm_timeout);
             };
-            waiting =
-                replica.moved.wait_timeout(waiting, rest).unwrap_or_else(PoisonError::into_inner).0;
+            waiting.push((sequence, own));
+            drop(waiting);
+            thread::park_timeout(rest);
+            if is_confirmed() {
+                return Ok(());
+            }
         };
         let message = format!("the outcome of the write is unknown: {cause}");
         Err(Error::new(ErrorKind::OutcomeUnknown, message))

@@ -12,8 +12,10 @@ mod role;
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Acquire;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::Thread;
 use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
 
 pub use mark::MarkFile;
 pub use role::Footing;
@@ -41,7 +43,7 @@ pub struct Replica {
     mode: Replication,
     confirm_timeout: Duration,
     /// Held while the role changes, and while commits are applied or confirmed.
-    changing: parking_lot::Mutex<apply::Intake>,
+    changing: Mutex<apply::Intake>,
     /// It changes under `waiting`, as the next two do.
     term: AtomicU64,
     /// The visible mark, once all that goes with moving it has been done.
@@ -49,14 +51,14 @@ pub struct Replica {
     /// The last commit that no call here has reported a success for: it came from the log or from a
     /// primary, or its writer gave up.
     unreported: AtomicU64,
-    /// The standard library's, which wakes a whole group with one system call.
-    waiting: Mutex<()>,
-    moved: Condvar,
+    /// Each writer with its commit. Several batches are on their way at once, so waking all for each
+    /// would mostly be in vain.
+    waiting: Mutex<Vec<(Sequence, Thread)>>,
 }
 
 impl Replica {
     pub fn new(options: &Options) -> Self {
-        let (changing, term, confirmed, unreported, waiting, moved) = Default::default();
+        let (changing, term, confirmed, unreported, waiting) = Default::default();
         Self {
             mode: if options.read_only { Replication::Off } else { options.replication },
             confirm_timeout: options.confirm_timeout,
@@ -65,16 +67,11 @@ impl Replica {
             confirmed,
             unreported,
             waiting,
-            moved,
         }
     }
 
     pub fn is_on(&self) -> bool {
         self.mode != Replication::Off
-    }
-
-    fn lock_waiting(&self) -> MutexGuard<'_, ()> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Lets go of its file, once no call is at work.
@@ -83,8 +80,7 @@ impl Replica {
     }
 
     pub fn wake_writers(&self) {
-        drop(self.lock_waiting());
-        self.moved.notify_all();
+        self.waiting.lock().drain(..).for_each(|(_, writer)| writer.unpark());
     }
 }
 
@@ -120,7 +116,7 @@ impl Engine {
             && (self.is_in_doubt() || self.with_writer(|it| Ok(self.holds_checkpoint(it)))?))
     }
 
-    fn lock_replica(&self) -> Result<parking_lot::MutexGuard<'_, apply::Intake>> {
+    fn lock_replica(&self) -> Result<MutexGuard<'_, apply::Intake>> {
         self.check_writable()?;
         if !self.replica.is_on() {
             return Err(Error::invalid("the database was opened without the option replication"));

@@ -162,7 +162,7 @@ impl Engine {
 
     /// Returns the last commit of the term that ends.
     fn change_term(&self, duty: impl FnOnce(Term) -> Duty) -> Result<Sequence> {
-        let waiting = self.replica.lock_waiting();
+        let waiting = self.replica.waiting.lock();
         let last = self.with_writer(|writer| {
             let term = self.replica.term.fetch_add(1, Release) + 1;
             (writer.duty, writer.expiry_due, writer.last_synced_commit) = (duty(term), 0, 0);

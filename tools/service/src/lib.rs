@@ -4,6 +4,7 @@
 mod amqp;
 mod config;
 mod gauges;
+mod puts;
 mod replicated;
 mod routes;
 mod statistics;
@@ -18,6 +19,7 @@ use tokio::sync::watch;
 
 pub use config::{Amqp, Config};
 pub use gauges::Gauges;
+use puts::Puts;
 pub use replicated::Replicated;
 use statistics::Calls;
 use tables::Tables;
@@ -26,6 +28,7 @@ pub struct Service {
     db: Db,
     tables: Tables,
     calls: Calls,
+    puts: Puts,
 }
 
 /// The threads that work beside the requests. Dropping it stops them.
@@ -43,7 +46,8 @@ impl Service {
     }
 
     fn new(db: Db, config: &Config) -> Self {
-        Self { tables: Tables::new(db.clone(), config.amqp.is_some()), db, calls: Calls::default() }
+        let tables = Tables::new(db.clone(), config.amqp.is_some());
+        Self { db, tables, calls: Calls::default(), puts: Puts::default() }
     }
 
     fn configure(&self, config: &Config, warn: fn(&str)) -> neap::Result<()> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use neap::limits::{MAX_KEY_BYTES, MAX_SPACE_NAME_BYTES};
 use neap::table::SPACE_PREFIX;
-use neap::{Db, Expiry, KeyRange, Space, SpaceOptions};
+use neap::{Db, KeyRange, Space, SpaceOptions};
 use neap_server::{
     Body, Method, Query, Refusal, Request, Response, Result, StatusCode, blocking, json, respond,
 };
@@ -15,6 +15,7 @@ use serde_json::json;
 use super::spelling::{Object, spell};
 use super::{READS, no_content, number, refusal, switch};
 use crate::Service;
+use crate::puts::Put;
 
 const DEFAULT_LIMIT: usize = 100;
 /// A page ends once its keys and values are this long.
@@ -50,14 +51,9 @@ pub async fn one(
     let (db, ttl_ms) = (service.db.clone(), number(&request.query().only(&["ttl"])?, "ttl")?);
     match request.head.method {
         Method::PUT => {
-            let value = request.body().await?;
-            let put = move |space: Space| match ttl_ms {
-                Some(ms) => {
-                    space.put_expiring(key, value, Expiry::After(Duration::from_millis(ms)))
-                }
-                None => space.put(key, value),
-            };
-            blocking(move || db.space(&space).and_then(put).map_err(refusal)).await?;
+            let (value, ttl) = (request.body().await?, ttl_ms.map(Duration::from_millis));
+            let outcome = service.puts.submit(&db, Put { space, key, value, ttl });
+            outcome.await.map_err(Refusal::internal)?.map_err(refusal)?;
             Ok(no_content())
         }
         Method::DELETE => {

@@ -72,6 +72,26 @@ fn a_write_needs_its_backups_and_is_not_read_without_them() {
 }
 
 #[test]
+fn puts_that_share_a_commit_each_get_their_own_outcome() {
+    let shell = Shell::new();
+    let [mut primary, mut backup] = ["a", "b"].map(|name| Node::new(&shell, name));
+    backup.follow(primary.lead("--ack-timeout 1"), "").await_words("Following");
+    let client = &primary.client;
+    let put_at_once = |round: &str| -> Vec<_> {
+        let put =
+            |n| client.try_send(&format!("PUT /spaces/s/keys/{round}-{n}"), &[], b"v").unwrap();
+        thread::scope(|scope| {
+            let clients: Vec<_> = (0..32).map(|n| scope.spawn(move || put(n).status)).collect();
+            clients.into_iter().map(|client| client.join().unwrap()).collect()
+        })
+    };
+    eventually(|| put_at_once("first") == [204; 32]);
+    backup.kill();
+    assert!(put_at_once("second").iter().all(|status| [503, 504].contains(status)));
+    assert_eq!(primary.entries().len(), 32);
+}
+
+#[test]
 fn an_old_primary_is_fenced_and_returns_as_a_backup() {
     let shell = Shell::new();
     let [mut old, mut new, mut third] = ["a", "b", "c"].map(|name| Node::new(&shell, name));
