@@ -501,8 +501,7 @@ typedef struct {
   uint64_t epoch;
   // The last commit in its log.
   uint64_t sequence;
-  // The last commit that its readers see. After opening, that is its last checkpoint's until it
-  // learns more.
+  // The last commit that its readers see. A power cut may set that back.
   uint64_t confirmed;
 } neap_replica;
 
