@@ -36,6 +36,13 @@ final class Ledger {
     return stored == null ? null : ByteBuffer.wrap(stored).getLong();
   }
 
+  /** A store that has a changelog is given an offset before it processes its first record. */
+  boolean hasOffsets() {
+    try (var offsets = space.scan(OFFSETS)) {
+      return offsets.iterator().hasNext();
+    }
+  }
+
   Position position() {
     byte[] stored = space.get(POSITION);
     return stored == null

@@ -72,9 +72,9 @@ sealed class NeapStore extends Reads implements KeyValueStore<Bytes, byte[]> {
     changelogHasPositions =
         InternalConfig.getBoolean(
             context.appConfigs(), InternalConfig.IQ_CONSISTENCY_OFFSET_VECTOR_ENABLED, false);
-    batch = new Batch();
     try {
       database = StoreDatabase.open(context, name, format);
+      batch = new Batch();
       position = database.ledger().position();
     } catch (IOException | NeapException failure) {
       close();
@@ -271,7 +271,7 @@ sealed class NeapStore extends Reads implements KeyValueStore<Bytes, byte[]> {
   }
 
   private boolean isTransactional() {
-    return database instanceof StoreDatabase open && open.undo() != null;
+    return database instanceof StoreDatabase open && open.isTransactional();
   }
 
   private boolean hidesUncommitted(IsolationLevel level) {

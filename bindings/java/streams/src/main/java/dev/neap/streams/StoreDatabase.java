@@ -20,44 +20,43 @@ import org.slf4j.LoggerFactory;
  * One opening of a store's database. Each store has its own, in its task's folder, because Kafka
  * disposes of a task by deleting that folder.
  *
- * @param undo null unless the store is transactional
+ * @param undo null if the store is to be emptied after a crash
  */
 record StoreDatabase(
-    SharedResources shared, Database db, Space entries, Ledger ledger, UndoLog undo) {
+    SharedResources shared,
+    Database db,
+    Space entries,
+    Ledger ledger,
+    UndoLog undo,
+    boolean isTransactional) {
   private static final Logger LOG = LoggerFactory.getLogger(StoreDatabase.class);
 
   /** Opens it, with nothing in it that Kafka may not build on. */
   static StoreDatabase open(StateStoreContext context, String name, Format format)
       throws IOException {
     Path folder = context.stateDir().toPath().resolve("neap", name);
-    var remains = new RocksDbRemains(context, name);
-    if (remains.exist()) {
-      Utils.delete(folder.toFile());
-    }
-    Files.createDirectories(folder);
-
     Map<String, Object> config = context.appConfigs();
     var shared = SharedResources.acquire(config);
     Database db = null;
     try {
+      new RocksDbRemains(context, name).takeOver(folder, format, options(shared, folder));
+      Files.createDirectories(folder);
       db = Database.open(folder, options(shared, folder));
       Format stored = Upgrade.storedFormat(db, format);
       UndoLog.rollBack(db, db.space(stored.spaceName()));
       Space entries = Upgrade.run(db, name, stored, format);
       var ledger = new Ledger(db);
-      if (remains.exist()) {
-        remains.copyTo(db, entries, ledger, format);
-        syncParents(folder);
-      }
-      remains.remove();
 
       if (isExactlyOnce(config) && ledger.isInUse()) {
         LOG.warn("Emptying {}: it was not closed, and may hold uncommitted writes", folder);
         empty(db, entries, ledger);
       }
-      UndoLog undo = isTransactional(config) ? new UndoLog(db, entries) : null;
+      // Under exactly-once, Kafka commits a running task's stores only if they are transactional.
+      boolean transactional = isTransactional(config);
+      boolean isCommittedRegularly = transactional || !isExactlyOnce(config);
+      UndoLog undo = isCommittedRegularly ? new UndoLog(db, entries, transactional) : null;
       ledger.setInUse(undo == null);
-      return new StoreDatabase(shared, db, entries, ledger, undo);
+      return new StoreDatabase(shared, db, entries, ledger, undo, transactional);
     } catch (IOException | RuntimeException | Error failure) {
       Utils.closeQuietly(db, folder.toString());
       shared.release();
@@ -65,9 +64,20 @@ record StoreDatabase(
     }
   }
 
+  /**
+   * A store is not told whether its task has failed. Even if it has not, {@code Processor.close}
+   * may write after the last commit. So such writes are left to be undone only if a changelog will
+   * give back those that were sent, or the store is transactional.
+   */
   void close() {
     try (db) {
       if (undo != null) {
+        if (!isTransactional && !ledger.hasOffsets()) {
+          try (var batch = new Batch()) {
+            undo.discard(batch);
+            db.commit(batch);
+          }
+        }
         undo.restart();
       }
       ledger.setInUse(false);
@@ -87,12 +97,6 @@ record StoreDatabase(
             default -> LOG.debug("{}: {}", folder, message);
           }
         });
-  }
-
-  /** Makes the way from the task's folder to the database durable. */
-  private static void syncParents(Path folder) throws IOException {
-    Utils.flushDir(folder.getParent());
-    Utils.flushDir(folder.getParent().getParent());
   }
 
   private static void empty(Database db, Space entries, Ledger ledger) {

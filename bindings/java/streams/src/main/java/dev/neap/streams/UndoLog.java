@@ -9,8 +9,8 @@ import dev.neap.SpaceView;
 import java.util.Arrays;
 
 /**
- * Makes a store transactional. Writes go straight to its entries, each in one batch with the value
- * that its key had at the last commit, and opening the store puts those values back.
+ * Lets a store go back to its last commit. Writes go straight to its entries, each in one batch
+ * with the value that its key had at the last commit, and opening the store puts those values back.
  */
 final class UndoLog {
   private static final String SPACE = "undo";
@@ -21,15 +21,22 @@ final class UndoLog {
   private final Database db;
   private final Space entries;
   private final Space records;
+  private final boolean servesCommittedReads;
+  private boolean hasRecords;
   private long uncommittedBytes;
 
   /** The last commit. Null until a write follows it, so that an idle store holds nothing back. */
   private Snapshot committed;
 
-  UndoLog(Database db, Space entries) {
+  /**
+   * @param servesCommittedReads whether {@link #committedEntries} is needed, for which old values
+   *     are held in place until the next commit
+   */
+  UndoLog(Database db, Space entries, boolean servesCommittedReads) {
     this.db = db;
     this.entries = entries;
     this.records = db.space(SPACE);
+    this.servesCommittedReads = servesCommittedReads;
   }
 
   /** Undoes the uncommitted writes of an earlier opening. It can be repeated if it is cut short. */
@@ -51,9 +58,10 @@ final class UndoLog {
 
   /** Adds to a batch what it takes to undo a write in that batch. */
   void cover(Batch batch, byte[] key, byte[] value) {
-    if (committed == null) {
+    if (servesCommittedReads && committed == null) {
       committed = db.snapshot();
     }
+    hasRecords = true;
     uncommittedBytes += key.length + (value == null ? 0 : value.length);
     if (!records.contains(key)) {
       byte[] old = entries.get(key);
@@ -63,7 +71,7 @@ final class UndoLog {
 
   /** Adds to a batch what makes the writes so far permanent. {@link #restart} must follow it. */
   void discard(Batch batch) {
-    if (committed != null) {
+    if (hasRecords) {
       batch.deleteRange(records, Range.all());
     }
   }
@@ -73,6 +81,7 @@ final class UndoLog {
       committed.close();
       committed = null;
     }
+    hasRecords = false;
     uncommittedBytes = 0;
   }
 

@@ -60,9 +60,10 @@ class BrokerTest {
   @ValueSource(booleans = {false, true})
   void countsStayExactWhenInstancesAreKilled(boolean transactional) throws Exception {
     String name = "killed-" + transactional;
+    var settings = Map.of(StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, transactional);
     try (var traffic = new Traffic(broker, name)) {
-      Process first = launch(name, "first", transactional);
-      Process second = launch(name, "second", transactional);
+      Process first = launch(name, "first", settings);
+      Process second = launch(name, "second", settings);
       traffic.sendUntil(() -> {
         assertTrue(first.isAlive() && second.isAlive(), "an instance has ended; see its log");
         return isSpreadOverTwo(name);
@@ -76,10 +77,23 @@ class BrokerTest {
 
       // It then has to start from its own files, which hold a count that was never committed.
       killMidTransaction(second, "second", traffic);
-      var settings = Map.of(StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, transactional);
       long committed = traffic.counted();
       long restored = runAndQuery(name, "second", settings, traffic);
       assertEquals(transactional, restored < committed, restored + " of " + committed);
+    }
+  }
+
+  @Test
+  void atLeastOnceForgetsACountThatNeverLeftTheProducer() throws Exception {
+    String name = "unsent";
+    try (var traffic = new Traffic(broker, name)) {
+      var settings = Map.of(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.AT_LEAST_ONCE);
+      runAndQuery(name, "only", settings, traffic);
+
+      var lingering = new HashMap<String, Object>(settings);
+      lingering.put(StreamsConfig.producerPrefix("linger.ms"), 60_000);
+      killMidTransaction(launch(name, "only", lingering), "only", traffic);
+      assertEquals(0, runAndQuery(name, "only", settings, traffic), "records were restored");
     }
   }
 
@@ -94,6 +108,11 @@ class BrokerTest {
 
       long changelogRecords = traffic.total();
       assertEquals(changelogRecords, runAndQuery(name, "only", ON_ROCKSDB, traffic));
+
+      // The changelog has all that the earlier Neap stores held, so they are not set aside.
+      assertEquals(0, runAndQuery(name, "only", Map.of(), traffic), "records were restored");
+      var stores = task(name, "only", 0).resolve("neap").toFile().list();
+      assertEquals(List.of(Counter.STORE), List.of(stores));
     }
   }
 
@@ -153,7 +172,7 @@ class BrokerTest {
     }
   }
 
-  private Process launch(String name, String instance, boolean transactional) throws IOException {
+  private Process launch(String name, String instance, Map<String, ?> settings) throws IOException {
     Path log = Path.of(System.getProperty("org.slf4j.simpleLogger.logFile"));
     Process process =
         new ProcessBuilder(
@@ -166,7 +185,7 @@ class BrokerTest {
                 broker.address,
                 name,
                 Files.createDirectories(folder.resolve(instance)).toString(),
-                Boolean.toString(transactional))
+                Utils.mkString(settings, "", "", "=", "\n"))
             .redirectErrorStream(true)
             .redirectOutput(log.resolveSibling(name + "-" + instance + ".log").toFile())
             .start();

@@ -1,11 +1,13 @@
 package dev.neap.streams;
 
 import java.io.IOException;
+import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.StreamsConfig;
@@ -59,17 +61,18 @@ final class Counter {
    * for good at the next count, which is then in its store but not committed, and makes the file
    * {@code stalled}.
    *
-   * @param arguments the broker, the name, the folder, and whether stores are transactional
+   * @param arguments the broker, the name, the folder, and lines of a properties file
    */
   public static void main(String[] arguments) throws IOException {
     Path folder = Path.of(arguments[2]);
-    var settings = Map.of(StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, arguments[3]);
+    var settings = new Properties();
+    settings.load(new StringReader(arguments[3]));
     var streams =
         create(
             arguments[0],
             arguments[1],
             folder,
-            settings,
+            Utils.propsToMap(settings),
             (_, _) -> {
               if (folder.resolve("stall").toFile().renameTo(folder.resolve("stalled").toFile())) {
                 while (true) {

@@ -193,7 +193,11 @@ class ModelTest {
       task.restore(records);
     }
 
+    /** Kafka's plain store keeps what a failed task has not committed, and ours does not. */
     private Object reopen() {
+      if (!transactional) {
+        commit();
+      }
       store.close();
       iterators.clear();
       store = task.open(supplier);

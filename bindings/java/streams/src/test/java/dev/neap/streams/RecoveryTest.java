@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.state.KeyValueStore;
@@ -18,13 +20,62 @@ class RecoveryTest extends Fixture {
   private static final Map<String, String> LATEST = Map.of("a", "11", "b", "2", "d", "4");
 
   @Test
-  void atLeastOnceKeepsAllWritesAndTheCommittedOffset() throws IOException {
+  void atLeastOnceGoesBackToItsLastCommit() throws IOException {
     writePastCommit(Map.of());
     copy("task", "killed");
+    copy("task", "killed-and-reconfigured");
 
-    var store = open(NEAP, "killed", Map.of());
-    assertEquals(LATEST, contents(store));
-    assertEquals(7, store.committedOffset(CHANGELOG));
+    for (var store :
+        List.of(
+            open(NEAP, "killed", Map.of()), open(NEAP, "killed-and-reconfigured", EXACTLY_ONCE))) {
+      assertEquals(COMMITTED, contents(store));
+      assertEquals(7, store.committedOffset(CHANGELOG));
+    }
+  }
+
+  @Test
+  void aRecordThatComesAgainIsNoDuplicateEvenWithoutAChangelog() throws IOException {
+    var store = open(NEAP);
+    store.putIfAbsent(key("sent"), bytes("1"));
+    store.commit(Map.of());
+    store.putIfAbsent(key("unsent"), bytes("1"));
+    copy("task", "killed");
+
+    store = open(NEAP, "killed", Map.of());
+    assertNull(store.putIfAbsent(key("unsent"), bytes("2")));
+    assertEquals(Map.of("sent", "1", "unsent", "2"), contents(store));
+  }
+
+  @Test
+  void closingKeepsWhatWasCommittedAndNoMore() {
+    writePastCommit(Map.of()).close();
+    var store = open(NEAP);
+    assertEquals(COMMITTED, contents(store));
+    store.close();
+
+    store = writePastCommit(Map.of());
+    store.commit(Map.of(CHANGELOG, 12L));
+    store.close();
+    assertEquals(LATEST, contents(open(NEAP)));
+  }
+
+  @Test
+  void closingKeepsEveryWriteThatNoChangelogCouldGiveBack() {
+    var store = open(NEAP);
+    store.commit(Map.of());
+    store.put(key("from Processor.close"), bytes("1"));
+    store.close();
+    assertEquals(Map.of("from Processor.close", "1"), contents(open(NEAP)));
+  }
+
+  @Test
+  void atLeastOnceShowsUncommittedWritesToEveryReader() {
+    var store = writePastCommit(Map.of());
+    for (var level : IsolationLevel.values()) {
+      var seen = CompletableFuture.supplyAsync(() -> contents(store.readOnly(level)));
+      assertEquals(LATEST, seen.join());
+    }
+    assertEquals(0, store.approximateNumUncommittedBytes());
   }
 
   @Test

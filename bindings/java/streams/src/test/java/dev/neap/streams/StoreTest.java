@@ -3,6 +3,7 @@ package dev.neap.streams;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -47,6 +48,20 @@ class StoreTest extends Fixture {
             () -> store.put(key("a"), null),
             () -> store.committedOffset(CHANGELOG));
     calls.forEach(call -> assertThrows(InvalidStateStoreException.class, call));
+  }
+
+  @Test
+  void anOpeningThatFailsLeavesNoBatch() throws ReflectiveOperationException {
+    open(NEAP);
+    var second = NEAP.get();
+    var task = new Task(temporary.resolve("task"), Map.of());
+    assertThrows(ProcessorStateException.class, () -> second.init(task, second));
+
+    // Nothing else shows that its native memory is held.
+    var batch = NeapStore.class.getDeclaredField("batch");
+    batch.setAccessible(true);
+    assertNull(batch.get(second));
+    assertFalse(second.isOpen());
   }
 
   @Test

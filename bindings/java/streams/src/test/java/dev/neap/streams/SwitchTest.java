@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Map;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.errors.ProcessorStateException;
 import org.apache.kafka.streams.state.KeyValueBytesStoreSupplier;
 import org.junit.jupiter.api.Test;
@@ -39,13 +40,62 @@ class SwitchTest extends Fixture {
   }
 
   @Test
-  void whatNeapHeldBeforeRocksDbRanIsForgotten() {
-    write(NEAP, "stale");
-    write(ROCKSDB, "fresh");
+  void aStartOnRocksDbThatWroteNothingChangesNothing() {
+    write(NEAP, "only copy");
+    open(ROCKSDB).close();
 
     var store = open(NEAP);
-    assertEquals(Map.of("fresh", "1"), contents(store));
+    assertEquals(Map.of("only copy", "1"), contents(store));
+    assertEquals(7, store.committedOffset(CHANGELOG));
+    assertFalse(Files.exists(temporary.resolve("task/rocksdb/" + NAME)));
+  }
+
+  @Test
+  void whatNeapHeldBeforeRocksDbWroteIsSetAside() throws IOException {
+    write(NEAP, "first");
+    write(ROCKSDB, "second");
+    open(NEAP).close();
+    write(ROCKSDB, "third");
+
+    var store = open(NEAP);
+    assertEquals(Map.of("third", "1"), contents(store));
     assertNull(store.committedOffset(CHANGELOG));
+    assertEquals(Map.of("first", "1"), setAside(1));
+    assertEquals(Map.of("second", "1"), setAside(2));
+  }
+
+  @Test
+  void aRocksDbStoreThatWasEmptiedIsNotTakenForUnused() throws IOException {
+    write(NEAP, "a");
+    var task = new Task(temporary.resolve("task"), Map.of());
+    var old = task.open(ROCKSDB);
+    task.process(41);
+    old.delete(key("a"));
+    old.commit(Map.of());
+    old.close();
+
+    assertEquals(Map.of(), contents(open(NEAP)));
+    assertEquals(Map.of("a", "1"), setAside(1));
+  }
+
+  @Test
+  void aRocksDbStoreThatCannotBeReadLeavesNeapsFiles() throws IOException {
+    write(NEAP, "a");
+    var damaged = Files.createDirectories(temporary.resolve("task/rocksdb/" + NAME));
+    Files.writeString(damaged.resolve("CURRENT"), "damaged");
+    assertThrows(ProcessorStateException.class, () -> open(NEAP));
+
+    Utils.delete(damaged.toFile());
+    assertEquals(Map.of("a", "1"), contents(open(NEAP)));
+  }
+
+  @Test
+  void aCopyThatWasCutShortIsBegunAgain() throws IOException {
+    write(NEAP, "part");
+    var folder = temporary.resolve("task/neap/" + NAME);
+    Files.move(folder, folder.resolveSibling(NAME + "~draft"));
+    write(ROCKSDB, "whole");
+    assertEquals(Map.of("whole", "1"), contents(open(NEAP)));
   }
 
   @Test
@@ -69,6 +119,15 @@ class SwitchTest extends Fixture {
     var doomed = Files.createDirectories(temporary.resolve("task/rocksdb/" + NAME + "~"));
     assertEquals(Map.of("a", "1"), contents(open(NEAP)));
     assertFalse(Files.exists(doomed));
+  }
+
+  /** Moves a replaced store to another task, and reads it there. */
+  private Map<String, String> setAside(int number) throws IOException {
+    String task = "recovered-" + number;
+    Files.move(
+        temporary.resolve("task/neap/" + NAME + "~replaced-" + number),
+        Files.createDirectories(temporary.resolve(task, "neap")).resolve(NAME));
+    return contents(open(NEAP, task, Map.of()));
   }
 
   private void write(KeyValueBytesStoreSupplier supplier, String key) {
