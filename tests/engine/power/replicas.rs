@@ -134,6 +134,10 @@ impl Cluster {
             }
         }
         self.nodes[node].acknowledged = acknowledged;
+        let files = self.nodes[node].disk.world().cut().0.into_values().flatten();
+        for (name, lines) in files.filter(|(name, _)| name.starts_with("set-aside")) {
+            assert!(lines.ends_with(b"}\n") && !lines.contains(&0), "{name} is not durable");
+        }
         self.check();
 
         let others = (0..3).filter(|&other| other != self.primary);
