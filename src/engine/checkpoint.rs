@@ -69,12 +69,7 @@ impl Engine {
         Ok(true)
     }
 
-    pub(super) fn absorb(
-        &self,
-        work: &mut IndexWork,
-        frozen: Arc<Frozen>,
-        pace: Pace,
-    ) -> Result<()> {
+    fn absorb(&self, work: &mut IndexWork, frozen: Arc<Frozen>, pace: Pace) -> Result<()> {
         let _timer = self.metrics.time(Task::Checkpoint);
         self.install(work, Some(&frozen), |old| {
             let mut chores = Vec::new();

@@ -1,6 +1,6 @@
 //! A segment's header, which carries the synced mark: the last commit known to be on disk.
 //!
-//! It is the only thing that is ever overwritten in place. It fits one sector, so a power cut
+//! It is overwritten in place, as no frame that counts is. It fits one sector, so a power cut
 //! leaves the old or the new one, and it has a page to itself, so no frame is rewritten with it.
 
 use crate::Result;

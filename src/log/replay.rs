@@ -159,6 +159,24 @@ impl Replay {
         self.segments.iter().for_each(|(segment, end)| segment.set_size(segment.size().min(*end)));
     }
 
+    /// Durably zeroes the whole commits that follow the last one replayed. The marks are lowered
+    /// first, so that a crash meanwhile leaves a torn tail.
+    pub fn erase_rest(&self) -> Result<()> {
+        static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
+        for (segment, _) in &self.segments {
+            if header::read_mark(segment)? > self.sequence {
+                let marked = WritableFile::reopen(segment)?;
+                header::write_mark(&marked, self.sequence).and_then(|()| marked.sync())?;
+            }
+        }
+        for (segment, end) in self.segments.iter().filter(|(file, end)| *end < file.size()) {
+            let (erased, size) = (WritableFile::reopen(segment)?, segment.size());
+            let zero = |at: usize| erased.write_at(&ZEROS[..ZEROS.len().min(size - at)], at);
+            (*end..size).step_by(ZEROS.len()).try_for_each(zero).and_then(|()| erased.sync())?;
+        }
+        Ok(())
+    }
+
     /// Durably cuts off what follows the last commit, so that it can never join later ones, and
     /// makes what was replayed durable. After a `failed_sync`, that takes writing it again.
     pub fn seal(&self, failed_sync: bool) -> Result<()> {

@@ -13,7 +13,7 @@ use crate::folder::{FileKind, Files, StoredFile, name};
 use crate::id::Sequence;
 use crate::log::{LogPoint, header};
 use crate::manifest::{Backup, Manifest, Standing};
-use crate::{Error, Options, Result};
+use crate::{Error, ErrorKind, Options, Result};
 
 /// Whether a backup may share files with its database.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +35,7 @@ pub fn backup(
     engine.check_open()?;
     // Locked first, so that of two backups to one folder the later has the later commit.
     let target = Target::open(path, Options::new().disk(engine.disk.clone()))?;
+    let rewinds = engine.rewinds();
     let Capture { mut manifest, end, .. } = engine.capture_durably()?;
     manifest.segments.retain(|&id, own| own.file.name().kind != FileKind::Log || id <= end.segment);
     let size = |file: &StoredFile| match file.name().kind {
@@ -78,6 +79,9 @@ pub fn backup(
         target.copy((file, size(file)), head.as_ref().map_or(&[], |head| head), &mut advance)?;
     }
 
+    if engine.rewinds() != rewinds {
+        return Err(Error::new(ErrorKind::Superseded, "commits were set aside during the backup"));
+    }
     target.set_next_id(engine.folder.next_id());
     manifest.store(&target)?;
     manifest.sweep(&target)?;

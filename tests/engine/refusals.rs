@@ -149,7 +149,7 @@ fn option_texts_mean_what_the_methods_do() {
 #[test]
 fn a_bad_option_text_says_what_is_allowed() {
     let texts = [
-        ("colour=red", "unknown option \"colour\"; allowed: create, durability"),
+        ("colour=red", "unknown option \"colour\"; allowed: confirm_timeout, create"),
         ("durability=fast", "synced or buffered, not \"fast\""),
         ("create", "true or false"),
         ("create=true,create=true", "twice"),

@@ -51,6 +51,7 @@ pub struct Replica {
     /// The last commit that no call here has reported a success for: it came from the log or from a
     /// primary, or its writer gave up.
     unreported: AtomicU64,
+    rewinds: AtomicU64,
     /// Each writer with its commit. Several batches are on their way at once, so waking all for each
     /// would mostly be in vain.
     waiting: Mutex<Vec<(Sequence, Thread)>>,
@@ -58,7 +59,7 @@ pub struct Replica {
 
 impl Replica {
     pub fn new(options: &Options) -> Self {
-        let (changing, term, confirmed, unreported, waiting) = Default::default();
+        let (changing, term, confirmed, unreported, rewinds, waiting) = Default::default();
         Self {
             mode: if options.read_only { Replication::Off } else { options.replication },
             confirm_timeout: options.confirm_timeout,
@@ -66,6 +67,7 @@ impl Replica {
             term,
             confirmed,
             unreported,
+            rewinds,
             waiting,
         }
     }

@@ -1,17 +1,16 @@
 //! Sets aside the commits that a new primary lacks.
 //!
-//! They are copied to a file, the deltas are built again without them, and a checkpoint moves the
-//! replay start past them. So no segment is cut under a reader, and one manifest makes the change.
+//! They are copied to a file and zeroed in the log, and the deltas are built again without them. No
+//! segment is cut, since a reader may have it mapped. No checkpoint is made either, since the commits
+//! that stay may not be confirmed yet, and may have to go in turn.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
 use super::Engine;
-use crate::delta::Need;
 use crate::feed::{Walk, give_out};
 use crate::folder::name;
 use crate::id::Sequence;
-use crate::index::policy::Pace;
 use crate::log::OpCursor;
 use crate::{Error, ErrorKind, Level, Result};
 
@@ -29,7 +28,7 @@ impl Engine {
                 ),
             ));
         }
-        let file = format!("{}{epoch}-{}.jsonl", name::SET_ASIDE, kept + 1);
+        let file = format!("{}{epoch}-{}-{last}.jsonl", name::SET_ASIDE, kept + 1);
         self.with_reserve(&mut *self.lock_index_work()?, |_| {
             self.write_changes(&file, kept, last)
         })?;
@@ -68,30 +67,28 @@ impl Engine {
     fn forget_after(&self, kept: Sequence) -> Result<()> {
         // A job that began before a demotion may still be reading those commits.
         let _jobs = (self.expiring.lock(), self.filtering.lock());
-        let mut work = self.lock_index_work()?;
+        let _work = self.lock_index_work()?;
         self.seal_log_now()?;
         self.sync_log_and_mark()?;
         let manifest = self.with_manifest(|manifest| Ok(manifest.clone()))?;
-        let (mut head, _) = self.replay(&manifest, &Arc::default(), kept)?;
+        let (mut head, replay) = self.replay(&manifest, &Arc::default(), kept)?;
 
-        let syncing = self.await_leader();
-        let old = self.with_writer(|writer| {
-            head.freeze(writer.tail.point_after(kept), Need::default())?;
+        let _syncing = self.await_leader();
+        self.with_writer(|writer| {
+            self.replica.rewinds.fetch_add(1, SeqCst);
+            replay.erase_rest().map_err(|error| self.folder.fail(error))?;
             head.supplant(&writer.head);
             head.retract_dropped();
             self.durable.store(kept, Release);
             writer.last_synced_commit = 0;
+            self.jobs.index.wake();
             Ok(std::mem::replace(&mut writer.head, head))
-        })?;
-        drop((syncing, old));
+        })
+        .map(drop)
+    }
 
-        // Until this is done, recovery would take the old commits for those that come next.
-        let checkpointed = self.with_reserve(&mut work, |work| {
-            while let Some(frozen) = self.with_writer(|it| Ok(it.head.frozen.front().cloned()))? {
-                self.absorb(work, frozen, Pace::Busy)?;
-            }
-            Ok(())
-        });
-        checkpointed.map_err(|error| self.folder.fail(error))
+    /// How many times commits have been set aside. A [capture](Self::capture) does not outlast that.
+    pub fn rewinds(&self) -> u64 {
+        self.replica.rewinds.load(SeqCst)
     }
 }

@@ -93,21 +93,13 @@ impl Repair<'_, '_> {
             let (salvage, first) = (Salvage::new(segment), next);
             let mut offset =
                 if segment.id() == start.segment { start.offset } else { LogPoint::FIRST_OFFSET };
-            // Only the manifest tells that the last commits of a segment were set aside. Without it,
-            // the next segment shows that by using their numbers again.
-            let mut least = if start.sequence == 0 { 1 } else { next };
-            while let Some(frame) = salvage.next_frame(offset, least..=mark.max(next)) {
+            while let Some(frame) = salvage.next_frame(offset, next..=mark.max(next)) {
                 if frame.sequence > mark && !frame.has_intact_values(segment).unwrap_or(false) {
                     break;
                 }
-                if frame.sequence < next {
-                    let (first, last) = (frame.sequence, next - 1);
-                    let cause = format!("commits {first} to {last}, once set aside, are back");
-                    self.output.report.lose_commits(cause);
-                }
                 self.note_missing(next..frame.sequence);
                 self.apply_frame(segment, &frame)?;
-                (offset, next, least) = (frame.end, frame.sequence + 1, frame.sequence + 1);
+                (offset, next) = (frame.end, frame.sequence + 1);
             }
             // Commits in a later segment show by their numbers whether any are missing.
             unreadable_header = own_mark.err().or(unreadable_header.filter(|_| next == first));

@@ -48,7 +48,7 @@ fn an_old_primary_sets_its_unconfirmed_commits_aside() {
         assert!(contents(&old) == contents(&new));
         old.verify().unwrap();
         assert!(heard.has(Level::Warn, "commits 3 to 42 were not confirmed"));
-        let lines = fs::read_to_string(sandboxes[0].path().join("set-aside-1-3.jsonl")).unwrap();
+        let lines = fs::read_to_string(sandboxes[0].path().join("set-aside-1-3-42.jsonl")).unwrap();
         let lines: Vec<Value> = lines.lines().map(|line| line.parse().unwrap()).collect();
         assert_eq!(lines.len(), 40);
         assert_eq!((&lines[39]["sequence"], &lines[39]["op"]), (&json!(42), &json!("put")));
@@ -72,6 +72,29 @@ fn handles_and_feeds_outlive_a_setting_aside() {
     let mut ops = Vec::new();
     feed.read(Default::default(), |entry| (ops.push(json!(entry)["op"].clone()), true).1).unwrap();
     assert_eq!(ops, ["defineSpace", "put"]);
+}
+
+#[test]
+fn the_commits_that_a_setting_aside_keeps_are_still_unconfirmed() {
+    let (_sandboxes, first, second) = pair(patient(calm()));
+    let (_third, third) = node(patient(calm()));
+    linked(&first, &third, || first.space("s").unwrap());
+    let space = first.space("s").unwrap();
+    thread::scope(|scope| {
+        for n in 2..=3 {
+            let space = &space;
+            scope.spawn(move || assert_fails(space.put(key(n), "v"), OutcomeUnknown));
+            wait_until("it is logged", || first.replica().unwrap().sequence == n as u64);
+            (n == 2).then(|| deliver(&first, &second).unwrap());
+        }
+        first.demote().unwrap();
+    });
+    for (epoch, primary, last) in [(2, &second, 2), (3, &third, 1)] {
+        primary.promote(Some(epoch)).unwrap();
+        assert_eq!(deliver(primary, &first).unwrap(), last);
+        assert_eq!(space.get(key(2)).unwrap(), None);
+    }
+    first.verify().unwrap();
 }
 
 #[test]
@@ -169,7 +192,6 @@ fn a_repair_without_a_manifest_keeps_the_commits_that_took_the_place_of_others()
         fs::remove_file(sandboxes[0].path().join(name)).unwrap();
     }
     let mended = Sandbox::new(calm());
-    let findings = repair(sandboxes[0].path(), mended.path()).unwrap().findings;
-    assert!(findings.iter().any(|finding| finding.cause.contains("set aside")), "{findings:?}");
+    repair(sandboxes[0].path(), mended.path()).unwrap();
     assert!(contents(&mended.open()) == contents(&new));
 }
