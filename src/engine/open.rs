@@ -227,7 +227,7 @@ fn replay(
     let segments = manifest.log().map(|segment| segment.file.clone());
     let replay = Replay::new(segments, manifest.replay_from)?;
     let sources = replay.sources(beside_a_writer)?;
-    let last = if beside_a_writer { replay.look_ahead(&sources)? } else { last };
+    let last = if beside_a_writer { replay.look_ahead(&sources)?.max(replay.mark) } else { last };
     let mut queue = VecDeque::with_capacity(QUEUED_FRAMES + 1);
     let replay = replay.run((&sources, last), |frame| {
         head.version.prefetch_writes(&frame.table);
