@@ -9,6 +9,8 @@ typedef struct {
   // If set, the callbacks try what they must not.
   const fixture *f;
   neap_feed *feed;
+  char position[1024];
+  size_t position_len;
 } witness;
 
 static void misbehave(const witness *self) {
@@ -27,7 +29,8 @@ static void misbehave(const witness *self) {
           neap_feed_read(self->feed, 0, nullptr, 0, &(neap_feed_entry){}, 1, &count, &err));
   REFUSED("callback", neap_replica_state(f->db, &(neap_replica){}, sizeof(neap_replica), &err));
   REFUSED("callback", neap_replica_position(f->db, nullptr, 0, &count, &err));
-  REFUSED("callback", neap_shipper_open(f->db, nullptr, 0, &(neap_shipper *){}, &err));
+  REFUSED("callback",
+          neap_shipper_open(f->db, self->position, self->position_len, &(neap_shipper *){}, &err));
   CHECK(holds(f->space, SAMPLE));
 }
 
@@ -136,6 +139,9 @@ TEST(a_context_is_released_when_its_callback_is_refused) {
 TEST(no_callback_of_a_space_may_write_or_close) {
   fixture f = open_sample("db");
   witness merging = {.f = &f}, filtering = {.f = &f}, harmless[2] = {};
+  OK(neap_replica_position(f.db, merging.position, sizeof merging.position, &merging.position_len,
+                           &err));
+  filtering = merging;
   OK(neap_feed_open(f.db, 0, &merging.feed, &err));
   OK(neap_feed_open(f.db, 0, &filtering.feed, &err));
   set_both(f.space, &merging, &filtering);
