@@ -91,6 +91,10 @@ final class Broker implements AutoCloseable {
     settings.put("isolation.level", "read_committed");
     settings.put("auto.offset.reset", "earliest");
     var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new LongDeserializer());
+    // The broker learns of a new topic a moment after its controller has made it.
+    while (consumer.partitionsFor(topic).isEmpty()) {
+      Thread.yield();
+    }
     consumer.assign(
         consumer.partitionsFor(topic).stream()
             .map(partition -> new TopicPartition(topic, partition.partition()))
